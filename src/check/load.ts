@@ -2,8 +2,8 @@ import { documentTypes, type Trees } from '../config/document-types.ts';
 import { documentsOf, readConfigFile } from '../config/read.ts';
 import { childOf, isNull, placeOf } from '../config/tree.ts';
 import type { Documents } from '../config/types.ts';
-import { KeelsonError } from '../findings/errors.ts';
-import { hasErrors, type Finding, type Place, type Source } from '../findings/finding.ts';
+import { refuseErrors } from '../findings/errors.ts';
+import type { Finding, Place, Source } from '../findings/finding.ts';
 import type { NodeOs } from '../platform/dialect.ts';
 import { checkConfig, type CheckOptions } from './check.ts';
 import type { Reader } from './rule.ts';
@@ -22,7 +22,7 @@ export function loadConfig(
   options: CheckOptions & { readonly reader: Reader },
 ): LoadedConfig {
   const { trees, findings } = checkConfig(source, options);
-  if (hasErrors(findings)) throw new KeelsonError(findings);
+  refuseErrors(findings);
   return { documents: documentsOf(trees), findings, locate: locatorOf(trees) };
 }
 

@@ -1,4 +1,6 @@
+import type { Finding } from '../findings/finding.ts';
 import type { Host } from '../hosts/host.ts';
+import { error } from './check.ts';
 
 const advice = {
   linux: { superuser: 'root', elevate: 'Run it with sudo.', setClock: 'timedatectl set-ntp true' },
@@ -13,6 +15,11 @@ const advice = {
 export function needsPrivilege({ dialect }: Host, what: string): [string, string, string] {
   const { superuser, elevate } = advice[dialect.os];
   return ['IsPrivilegedUser', `${what} needs ${superuser}.`, elevate];
+}
+
+/** Nothing for a user who has the privilege. */
+export function privilegeFaults(host: Host, { isRoot }: { readonly isRoot: boolean }, what: string): Finding[] {
+  return isRoot ? [] : [error(...needsPrivilege(host, what))];
 }
 
 export function clockHint({ dialect }: Host): string {

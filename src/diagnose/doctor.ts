@@ -1,9 +1,9 @@
 import { withCri } from '../clients/cri.ts';
-import { failure } from '../findings/errors.ts';
+import { refuseErrors } from '../findings/errors.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Host } from '../hosts/host.ts';
 import type { NodeOs } from '../platform/dialect.ts';
-import { needsPrivilege } from './advice.ts';
+import { privilegeFaults } from './advice.ts';
 import { error, runChecks, type Check } from './check.ts';
 import { fullDisks, nodeFolderNeeds } from './disk.ts';
 import { certificates } from './doctor/certificates.ts';
@@ -61,7 +61,7 @@ const checks: Record<NodeOs, readonly Check<Installation>[]> = {
 /** Examines a node, whichever tool set it up, and changes nothing. */
 export async function diagnoseNode(host: Host, signal: AbortSignal): Promise<Diagnosis> {
   const facts = await observeNode(host, signal);
-  if (!facts.isRoot) throw failure(...needsPrivilege(host, "Reading a node's logs and keys"));
+  refuseErrors(privilegeFaults(host, facts, "Reading a node's logs and keys"));
   const installation = await readInstallation(host, facts);
   const found = { node: installation.nodeName, installation };
   if (installation.kubeletYaml !== undefined)

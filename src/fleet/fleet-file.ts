@@ -6,7 +6,7 @@ import { failure } from '../findings/errors.ts';
 import type { Source } from '../findings/finding.ts';
 import type { Operation } from '../findings/progress.ts';
 import type { SshTarget } from '../hosts/ssh.ts';
-import { judge } from '../workflows/node/preflight.ts';
+import { judge } from '../workflows/judge.ts';
 import type { Connections } from './connections.ts';
 import { isPlane, type Member } from './member.ts';
 

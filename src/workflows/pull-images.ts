@@ -4,10 +4,10 @@ import type { NodeSpec } from '../config/spec.ts';
 import { asEvidence } from '../diagnose/explain.ts';
 import { withIgnored } from '../diagnose/preflight/ignored.ts';
 import { explainRuntime } from '../diagnose/runtime.ts';
-import { KeelsonError } from '../findings/errors.ts';
-import { hasErrors, type Finding } from '../findings/finding.ts';
+import type { Finding } from '../findings/finding.ts';
 import type { Operation } from '../findings/progress.ts';
 import type { Host } from '../hosts/host.ts';
+import { judge } from './judge.ts';
 
 export interface PullOptions {
   readonly policy: NodeSpec['imagePullPolicy'];
@@ -71,8 +71,6 @@ export async function pullImages(
   }).catch(async (error: unknown) => {
     failures.push({ ...(await explainRuntime(error, { host, criSocket }, [], signal)), rule: 'ImagePull' });
   });
-  const findings = withIgnored(failures, ignored);
-  if (hasErrors(findings)) throw new KeelsonError(findings);
-  for (const finding of findings) report({ type: 'finding', finding });
+  judge(withIgnored(failures, ignored), { report });
   return pulled;
 }

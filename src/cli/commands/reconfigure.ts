@@ -1,7 +1,7 @@
 import { loadConfig } from '../../check/load.ts';
 import { readConfigFile } from '../../config/read.ts';
 import { nodeHost } from '../../hosts/node-host.ts';
-import { judge } from '../../workflows/node/preflight.ts';
+import { judge } from '../../workflows/judge.ts';
 import { reconfigureRequest } from '../../workflows/reconfigure/reconfigure.ts';
 import type { Rollout } from '../../workflows/rollout/request.ts';
 import { readStaticPod } from '../../workflows/static-pod.ts';

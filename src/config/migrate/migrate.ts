@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { failure, KeelsonError } from '../../findings/errors.ts';
-import { hasErrors, type Finding, type Source, type TextEdit } from '../../findings/finding.ts';
+import { failure, KeelsonError, refuseErrors } from '../../findings/errors.ts';
+import type { Finding, Source, TextEdit } from '../../findings/finding.ts';
 import { emptyDocument, movedSettings, retiredSettings, withoutSuccessor } from '../convert.ts';
 import { apiVersionOf, typeNamed, type DocumentName } from '../document-types.ts';
 import { applyEdits, lineBreakOf } from '../edits.ts';
@@ -89,7 +89,7 @@ export function migrate(source: Source): Migrated {
     file.documents.filter(({ type }) => type.versions.size > 1),
     findings,
   );
-  if (hasErrors(findings)) throw new KeelsonError(findings);
+  refuseErrors(findings);
   if (file.documents.length === 0)
     throw failure('missing-document', `${source.name} holds no kubeadm document.`, 'Is it the right file?');
   const [plan, meaning] = [planned(file.documents, findings), meaningOf(source)];

@@ -1,6 +1,6 @@
 import { familyOf, splitSubnets } from '../../config/network.ts';
 import type { Finding } from '../../findings/finding.ts';
-import { needsPrivilege } from '../advice.ts';
+import { privilegeFaults } from '../advice.ts';
 import { fullDisks, nodeFolderNeeds } from '../disk.ts';
 import { error, warning } from '../check.ts';
 import { isControlPlane, localEtcdOf, pathRule, type PreflightInput } from './input.ts';
@@ -12,7 +12,7 @@ const newEtcdMiB = 130;
 
 export function* machine(input: PreflightInput): Iterable<Finding> {
   const { facts } = input;
-  if (!facts.isRoot) yield error(...needsPrivilege(input.host, 'This command changes the node, so it'));
+  yield* privilegeFaults(input.host, facts, 'This command changes the node, so it');
   const { cpus, memoryMiB } = smallestControlPlane;
   if (isControlPlane(input) && facts.cpus < cpus) {
     const hint = 'Add one. With NumCPU among the ignored preflight errors, the cluster is only slow.';

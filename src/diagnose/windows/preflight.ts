@@ -8,12 +8,12 @@ import { kubeletVersion } from '../preflight/kubelet.ts';
 import { files, portsOf } from '../preflight/leftovers.ts';
 import { addresses, proxies } from '../preflight/network.ts';
 import { runtime } from '../preflight/runtime.ts';
-import { needsPrivilege } from '../advice.ts';
+import { privilegeFaults } from '../advice.ts';
 
 const rule = 'Service-Kubelet';
 
 function* elevation({ host, facts }: PreflightInput): Iterable<Finding> {
-  if (!facts.isRoot) yield error(...needsPrivilege(host, 'Joining a node'));
+  yield* privilegeFaults(host, facts, 'Joining a node');
 }
 
 /** A script may pass on `kubeadm-flags.env`; a service that starts the kubelet itself cannot. */

@@ -5,8 +5,8 @@ import { patchesOf, type KindPatch } from '../../config/kind/patches.ts';
 import { readConfigFile } from '../../config/read.ts';
 import { childOf, itemsOf, valueOf, type Node } from '../../config/tree.ts';
 import type { KindCluster, KindNode } from '../../config/types.ts';
-import { failure, KeelsonError } from '../../findings/errors.ts';
-import { hasErrors, type Finding } from '../../findings/finding.ts';
+import { failure, refuseErrors } from '../../findings/errors.ts';
+import type { Finding } from '../../findings/finding.ts';
 import { defaultClusterName, defaultKindName, freeNodeName } from '../names.ts';
 import type { NodeRequest } from '../placement.ts';
 import { checkClusterName } from '../state.ts';
@@ -105,7 +105,7 @@ export function blueprintOf(request: ClusterRequest, kubernetesVersion?: string)
   const flags = overrides ? checkConfig(undefined, { reader: 'init', overrides, kubernetesVersion }) : unchecked;
   // A kubelet flag is in both the init and the join document.
   const warnings = [...file.findings, ...new Map(flags.findings.map((it) => [it.message, it])).values()];
-  if (hasErrors(warnings)) throw new KeelsonError(warnings);
+  refuseErrors(warnings);
   const { kind: kindTree, ...documents } = file.trees;
   const given = ((kindTree && valueOf(kindTree)) ?? {}) as KindCluster;
   const name = request.name ?? (given.name || (asKind ? defaultKindName : defaultClusterName));

@@ -3,8 +3,9 @@ import { snapshotOf } from '../../clients/etcd-snapshot.ts';
 import { KubeClient } from '../../clients/kubernetes.ts';
 import { certifiedNodeName } from '../../clients/node-name.ts';
 import { toYaml } from '../../config/yaml-writer.ts';
+import { privilegeFaults } from '../../diagnose/advice.ts';
 import { observeNode, type NodeFacts } from '../../diagnose/facts.ts';
-import { failure, KeelsonError } from '../../findings/errors.ts';
+import { KeelsonError, refuseErrors } from '../../findings/errors.ts';
 import { asStep, type Operation } from '../../findings/progress.ts';
 import type { Host } from '../../hosts/host.ts';
 import type { NodePath } from '../../platform/dialect.ts';
@@ -41,8 +42,8 @@ export function summaryOf(file: string, { createdAt, kubernetesVersion, node, et
 
 export async function observeAsRoot(host: Host, signal: AbortSignal): Promise<NodeFacts> {
   const facts = await observeNode(host, signal);
-  if (facts.isRoot) return facts;
-  throw failure('IsPrivilegedUser', "A control plane's files are for root alone.", 'Run this with sudo.');
+  refuseErrors(privilegeFaults(host, facts, "Work on a control plane's files"));
+  return facts;
 }
 
 async function storedConfig(host: Host, operation: Operation): Promise<Buffer | undefined> {

@@ -8,7 +8,7 @@ import type { Finding } from '../../findings/finding.ts';
 import type { Operation } from '../../findings/progress.ts';
 import { linux } from '../../platform/linux.ts';
 import { etcdAccessOf, readApiServerPod, withEtcd } from '../etcd/access.ts';
-import { judge } from '../node/preflight.ts';
+import { judge } from '../judge.ts';
 import { rehearsalHost } from '../rehearsal-host.ts';
 import { layout } from './places.ts';
 import type { RestoreRun } from './restore-run.ts';

@@ -15,7 +15,8 @@ import {
 } from '../node/credentials.ts';
 import { installKubeletCertificate, restartKubelet, startKubelet } from '../node/kubelet.ts';
 import { clearLeftovers } from '../node/leftovers.ts';
-import { checkNode, judge, pullControlPlaneImages } from '../node/preflight.ts';
+import { judge } from '../judge.ts';
+import { checkNode, pullControlPlaneImages } from '../node/preflight.ts';
 import { writeRecord } from '../node/record.ts';
 import { annotateCriSocket, markControlPlane } from '../node/registration.ts';
 import { writeComponent, writeEtcd } from '../node/static-pods.ts';

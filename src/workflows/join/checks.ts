@@ -1,12 +1,12 @@
 import type { V1Node } from '@kubernetes/client-node';
 import { nodePath } from '../../clients/api-paths.ts';
-import { clockHint, needsPrivilege } from '../../diagnose/advice.ts';
-import { error } from '../../diagnose/check.ts';
+import { clockHint, privilegeFaults } from '../../diagnose/advice.ts';
 import { withIgnored } from '../../diagnose/preflight/ignored.ts';
-import { KeelsonError } from '../../findings/errors.ts';
-import { hasErrors, type Finding } from '../../findings/finding.ts';
+import { refuseErrors } from '../../findings/errors.ts';
+import type { Finding } from '../../findings/finding.ts';
 import type { Operation } from '../../findings/progress.ts';
-import { checkNode, judge } from '../node/preflight.ts';
+import { judge } from '../judge.ts';
+import { checkNode } from '../node/preflight.ts';
 import { isNodeReady } from '../node/registration.ts';
 import type { JoinRun } from './run.ts';
 
@@ -44,9 +44,7 @@ async function duplicateName({ bootstrapApi, node, earlierName, locate }: JoinRu
 
 /** Preflight has this check too, but comes after a discovery that may take minutes. */
 export function requirePrivilege({ host, facts, node }: Pick<JoinRun, 'host' | 'facts' | 'node'>): void {
-  if (facts.isRoot) return;
-  const findings = withIgnored([error(...needsPrivilege(host, 'Joining a node'))], node.ignorePreflightErrors);
-  if (hasErrors(findings)) throw new KeelsonError(findings);
+  refuseErrors(withIgnored(privilegeFaults(host, facts, 'Joining a node'), node.ignorePreflightErrors));
 }
 
 export async function checkJoin(run: JoinRun, operation: Operation): Promise<void> {

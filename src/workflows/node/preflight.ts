@@ -1,17 +1,10 @@
 import { imagesOf } from '../../config/images.ts';
 import { preflight } from '../../diagnose/preflight.ts';
-import { KeelsonError } from '../../findings/errors.ts';
-import { hasErrors, type Finding } from '../../findings/finding.ts';
+import type { Finding } from '../../findings/finding.ts';
 import type { Operation } from '../../findings/progress.ts';
 import { pullImages } from '../pull-images.ts';
 import type { NodeRole } from './record.ts';
 import type { ControlPlaneRun, NodeRun } from './run.ts';
-
-/** Stops on errors, with everything that was found; otherwise shows the warnings. */
-export function judge(findings: readonly Finding[], { report }: Pick<Operation, 'report'>): void {
-  if (hasErrors(findings)) throw new KeelsonError(findings);
-  for (const finding of findings) report({ type: 'finding', finding });
-}
 
 export async function checkNode(
   run: NodeRun | ControlPlaneRun,

@@ -1,8 +1,9 @@
 import { timeoutsOf } from '../../config/defaults.ts';
 import type { ResetConfiguration } from '../../config/types.ts';
 import { observeNode } from '../../diagnose/facts.ts';
-import { needsPrivilege } from '../../diagnose/advice.ts';
-import { failure, KeelsonError } from '../../findings/errors.ts';
+import { privilegeFaults } from '../../diagnose/advice.ts';
+import { withIgnored } from '../../diagnose/preflight/ignored.ts';
+import { KeelsonError } from '../../findings/errors.ts';
 import type { Operation } from '../../findings/progress.ts';
 import type { Host } from '../../hosts/host.ts';
 import { controlService } from '../../hosts/run.ts';
@@ -10,6 +11,7 @@ import type { NodePath } from '../../platform/dialect.ts';
 import { layoutOf } from '../../platform/layout.ts';
 import { resetPhases } from '../../releases/phases.ts';
 import { Changes } from '../changes.ts';
+import { judge } from '../judge.ts';
 import { withNodeLock } from '../node-lock.ts';
 import { removeOwnService } from '../node/windows-kubelet.ts';
 import { runtimeEndpointOf } from '../runtime-endpoint.ts';
@@ -46,21 +48,17 @@ const kubeconfigs = ['admin', 'super-admin', 'kubelet', 'bootstrap-kubelet', 'co
 const etcdPatienceMs = 10_000;
 
 const isLinux = ({ changes }: Reset): boolean => changes.host.dialect.os === 'linux';
-const ignores = (config: ResetConfiguration, check: string): boolean =>
-  config.ignorePreflightErrors?.some((it) => it.toLowerCase() === check.toLowerCase()) ?? false;
 
 async function checkPrivileges(host: Host, config: ResetConfiguration, operation: Operation): Promise<void> {
-  if ((await observeNode(host, operation.signal)).isRoot) return;
-  const finding = needsPrivilege(host, 'Resetting a node');
-  if (!ignores(config, 'all') && !ignores(config, finding[0])) throw failure(...finding);
-  warn(operation, ...finding);
+  const faults = privilegeFaults(host, await observeNode(host, operation.signal), 'Resetting a node');
+  judge(withIgnored(faults, config.ignorePreflightErrors ?? []), operation);
 }
 
 async function leave({ changes, config, etcd, kubeconfig }: Reset, operation: Operation): Promise<void> {
   if (!etcd) return;
   const patienceMs = config.timeouts?.etcdAPICall ? timeoutsOf(config.timeouts).etcdAPICall : etcdPatienceMs;
   // "all" does not count: scripts pass it from habit.
-  const isOverridden = ignores(config, QUORUM_CHECK);
+  const isOverridden = config.ignorePreflightErrors?.some((it) => it.toLowerCase() === QUORUM_CHECK.toLowerCase());
   await leaveEtcd(changes, { pod: etcd.pod, kubeconfig, patienceMs }, operation).catch((error: unknown) => {
     if (!isOverridden || !(error instanceof KeelsonError)) throw error;
     warn(operation, QUORUM_CHECK, error.message, 'This member is destroyed all the same, and etcd still lists it.');

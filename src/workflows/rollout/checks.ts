@@ -6,7 +6,7 @@ import { KeelsonError } from '../../findings/errors.ts';
 import type { Finding } from '../../findings/finding.ts';
 import type { Operation } from '../../findings/progress.ts';
 import { isReady } from '../node/api-server.ts';
-import { judge } from '../node/preflight.ts';
+import { judge } from '../judge.ts';
 import { isNodeReady } from '../node/registration.ts';
 import { encryptionFaults } from './encryption.ts';
 import { checkEtcd } from './etcd.ts';

@@ -12,7 +12,7 @@ import type { NodePath } from '../../platform/dialect.ts';
 import { isAtLeast, minorOf } from '../../releases/version.ts';
 import { findSource } from '../backup/source.ts';
 import { etcdAccessOf, readApiServerPod, withEtcd } from '../etcd/access.ts';
-import { judge } from '../node/preflight.ts';
+import { judge } from '../judge.ts';
 import { warn } from '../warn.ts';
 import type { PlannedRun } from './plan.ts';
 import { imageTagOf } from './set-up.ts';

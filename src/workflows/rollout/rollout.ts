@@ -1,4 +1,5 @@
-import { failure } from '../../findings/errors.ts';
+import { privilegeFaults } from '../../diagnose/advice.ts';
+import { refuseErrors } from '../../findings/errors.ts';
 import type { Operation, ProgressEvent } from '../../findings/progress.ts';
 import type { Host } from '../../hosts/host.ts';
 import { upgradeApplyPhases } from '../../releases/upgrade-phases.ts';
@@ -24,7 +25,7 @@ export function arrive<T>(
 ): Promise<T> {
   checkSelection(upgradeApplyPhases, request.selection ?? {});
   return visitNode(host, { dryRun: request.dryRun, only: 'all' }, operation, async ({ changes, facts }) => {
-    if (!facts.isRoot) throw failure('IsPrivilegedUser', "This needs the node's own keys.", 'Run it as root.');
+    refuseErrors(privilegeFaults(host, facts, "Reading the node's own keys"));
     const [setUp, journal] = await Promise.all([
       readSetUp(host, facts.hostname, operation.signal),
       Journal.open(changes.host),

@@ -6,7 +6,7 @@ import { nodeHost } from '../../../hosts/node-host.ts';
 import type { Addon } from '../../../workflows/init/addons.ts';
 import { init, renderAddon } from '../../../workflows/init/init.ts';
 import type { InitRequest } from '../../../workflows/init/run.ts';
-import { judge } from '../../../workflows/node/preflight.ts';
+import { judge } from '../../../workflows/judge.ts';
 import { kubernetesVersionFor } from '../../../workflows/node/version.ts';
 import type { FlagValues, Invocation } from '../../command.ts';
 import { printResult } from '../../output/text-or-json.ts';

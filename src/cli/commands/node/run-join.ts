@@ -2,7 +2,7 @@ import { loadConfig } from '../../../check/load.ts';
 import { kubeletVersionOf } from '../../../diagnose/facts.ts';
 import { nodeHost } from '../../../hosts/node-host.ts';
 import { join, type JoinResult } from '../../../workflows/join/join.ts';
-import { judge } from '../../../workflows/node/preflight.ts';
+import { judge } from '../../../workflows/judge.ts';
 import type { Invocation } from '../../command.ts';
 import { usageError } from '../../parse.ts';
 import { withProgress } from '../../progress.ts';

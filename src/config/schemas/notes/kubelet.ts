@@ -8,7 +8,7 @@ export const kubeletNotes: Readonly<Record<string, string>> = {
   clientCAFile: "The CA that signs callers' certificates.",
   'authentication.webhook': 'Identifies callers by token, through the API server.',
   anonymous: 'Callers that nothing else identifies.',
-  enabled: 'Turns this way in on.',
+  enabled: 'Accepts callers of this kind.',
   cacheTTL: 'How long an answer is remembered.',
   authorization: "How callers of the kubelet's API are authorised.",
   'authorization.mode': 'Webhook, which asks the API server, or AlwaysAllow.',
