@@ -4,12 +4,12 @@ import { loadConfig } from '../check/load.ts';
 import { readKubeconfigText } from '../clients/api-access.ts';
 import { KubeClient } from '../clients/kubernetes.ts';
 import { clusterSpecOf, timeoutsOf } from '../config/defaults.ts';
-import type { Documents } from '../config/types.ts';
+import type { Documents, EncryptionAlgorithm } from '../config/types.ts';
 import { failure } from '../findings/errors.ts';
 import type { Operation } from '../findings/progress.ts';
 import type { Host } from '../hosts/host.ts';
 import { untilAborted } from '../hosts/programs.ts';
-import { keyMaker } from '../pki/keys.ts';
+import { keyMaker, type KeyMaker } from '../pki/keys.ts';
 import { layoutOf } from '../platform/layout.ts';
 import { init } from '../workflows/init/init.ts';
 import type { JoinDetails } from '../workflows/init/run.ts';
@@ -33,8 +33,17 @@ export interface Fleet extends Pace {
   readonly podNetwork: 'routed' | 'none';
   /** They join each member's `init` or `join`. `api` resolves once nodes can join. */
   readonly moreSteps?: (member: Member, api: () => Promise<KubeClient>) => readonly Step<NodeRun>[];
+  /** From `foundingKeys`, for a caller that had time to spare. */
+  readonly keys?: KeyMaker;
   /** The cluster that `hosts` are added to. */
   readonly running?: { readonly members: readonly Member[]; readonly invitation: JoinDetails };
+}
+
+/** Starts on the keys that a new cluster waits for. The caller discards the rest. */
+export function foundingKeys(algorithm: EncryptionAlgorithm): KeyMaker {
+  const keys = keyMaker(algorithm);
+  keys.prepare(URGENT_KEYS);
+  return keys;
 }
 
 /** Brings hosts to a cluster, on the steps of `init` and `join`, and resolves when it works. */
@@ -50,8 +59,7 @@ export async function bringUp(fleet: Fleet, outer: Operation): Promise<{ adminKu
     isSelected(it, { skip: founding.init.skipPhases }),
   );
   const expectsDns = hasAddons && !cluster.dns.disabled && !cluster.proxy.disabled;
-  const keys = keyMaker(cluster.encryptionAlgorithm);
-  if (!running) keys.prepare(URGENT_KEYS);
+  const keys = running ? undefined : (fleet.keys ?? foundingKeys(cluster.encryptionAlgorithm));
   let onJoinable: (details: JoinDetails) => void;
   const invitation = new Promise<JoinDetails>((resolve) =>
     running ? resolve(running.invitation) : (onJoinable = resolve),
@@ -99,7 +107,7 @@ export async function bringUp(fleet: Fleet, outer: Operation): Promise<{ adminKu
       });
     }
   } finally {
-    keys.discard();
+    keys?.discard();
     await clients.close();
   }
   const host = await firstHost();

@@ -3,6 +3,7 @@ import { KeelsonError } from '../../findings/errors.ts';
 import type { Finding } from '../../findings/finding.ts';
 import { asStep, type Operation } from '../../findings/progress.ts';
 import { connectBySsh, type Connection, type SshTarget } from '../../hosts/ssh.ts';
+import { foundingKeys } from '../bring-up.ts';
 import { Connections } from '../connections.ts';
 import { listedHosts, type FleetFile } from '../fleet-file.ts';
 import { withFleetLock } from '../lock.ts';
@@ -84,7 +85,12 @@ export async function applyFleet(file: FleetFile, options: ApplyOptions, operati
     );
     if (glimpse && isSettled(glimpse, prune)) return await apply(glimpse);
     const again = { step: 'facts/locked', title: 'Look again, with the fleet locked' };
-    return await withFleetLock(hosts, pace, operation, async () => apply(await asStep(operation.report, again, look)));
+    return await withFleetLock(hosts, pace, operation, async () => {
+      const run = await asStep(operation.report, again, look);
+      // They are made while the hosts are checked and the user reads the plan.
+      const keys = run.running ? undefined : foundingKeys(run.cluster.encryptionAlgorithm);
+      return apply({ ...run, keys }).finally(() => keys?.discard());
+    });
   } finally {
     connections.close();
     await installer?.close();

@@ -53,6 +53,7 @@ function joinHosts(
     hosts: tasks.filter((it) => it.joins).map(asJoining),
     running: invitation && { members: tasks.filter((it) => !it.joins), invitation },
     documents: run.documents,
+    keys: run.keys,
     locate: run.file.locate,
     podNetwork: run.isRouted ? ('routed' as const) : ('none' as const),
   };

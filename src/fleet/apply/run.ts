@@ -4,6 +4,7 @@ import type { ClusterSpec } from '../../config/spec.ts';
 import type { Documents } from '../../config/types.ts';
 import { failure, type KeelsonError } from '../../findings/errors.ts';
 import type { Host } from '../../hosts/host.ts';
+import type { KeyMaker } from '../../pki/keys.ts';
 import type { StoredCluster } from '../../workflows/stored-cluster.ts';
 import type { Connections } from '../connections.ts';
 import type { FleetFile, Listed } from '../fleet-file.ts';
@@ -48,6 +49,8 @@ export interface ApplyRun {
   readonly isRouted: boolean;
   readonly installer: Installer | undefined;
   readonly overwriteEdits: boolean;
+  /** Those of a cluster that is yet to be founded. */
+  readonly keys?: KeyMaker;
 }
 
 /** A fault that points at one of a host's lines in the file. */
