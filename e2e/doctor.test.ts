@@ -43,9 +43,25 @@ describeOnClusters('doctor', () => {
     expect(await plane.sh(state)).toBe(before);
   });
 
+  it.each([
+    'doctor',
+    'reset --force',
+    'reconfigure',
+    'upgrade plan',
+    'upgrade node',
+    'backup /tmp/backup.tar.gz',
+    'config images pull',
+  ])('tells a user without rights that %s needs sudo', async (command) => {
+    const { code, stderr } = await plane.attempt(
+      `setpriv --reuid=65534 --regid=65534 --clear-groups keelson ${command}`,
+    );
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/needs root\.[^]*Run it with sudo/)]);
+  });
+
   it('leaves every key and token out of verbose logs and bundles', async () => {
     for (const host of [plane, joiner]) {
-      await host.sh(`echo '# password = "planted-in-the-runtime"' >>/etc/containerd/config.toml`);
+      await host.sh(`echo '# password = "planted-in-the-runtime"' >>/etc/containerd/config.toml
+        echo '{"token": "planted-in-utf-16", "name": "from-powershell"}' | iconv -t UTF-16 >/etc/cni/net.d/zz.json`);
       await host.attempt(`keelson doctor --bundle /root/bundle.tgz ${verbose}`);
       expect(await host.sh('stat -c %a /root/bundle.tgz')).toBe('600\n');
       const shown = await host.sh('cat /root/verbose.log /root/stderr.log; tar -xzOf /root/bundle.tgz');
@@ -63,6 +79,7 @@ describeOnClusters('doctor', () => {
       const secrets = [token, certificateKey, 'planted-in', ...keys, ...(embedded.match(/.{64}/g) ?? [])];
       expect(keys.length).toBeGreaterThan(10);
       expect(shown).toMatch(/GET https:[^]*Successfully registered node[^]*kube-apiserver/);
+      expect(shown).toContain('from-powershell');
       expect(secrets.filter((secret) => shown.includes(secret))).toEqual([]);
     }
   });

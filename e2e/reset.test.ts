@@ -71,6 +71,16 @@ describeOnClusters('reset', () => {
     },
   );
 
+  inFullMatrix(test)('deletes nothing when an unmount hangs', async () => {
+    const [one] = hosts;
+    const volume = '/var/lib/kubelet/pods/pod/volume';
+    await one.sh(`mkdir -p /root/stuck ${volume}; mount -t tmpfs disk ${volume}; touch ${volume}/file
+      printf '#!/bin/sh\\nexec sleep inf' >/root/stuck/umount; chmod +x /root/stuck/umount`);
+    const { code, stderr } = await one.attempt('PATH=/root/stuck:$PATH keelson reset -f');
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`Unmounting ${volume} did not end`)]);
+    await one.sh(`test -f ${volume}/file; keelson reset -f; test ! -e ${volume}`);
+  });
+
   inFullMatrix(test)('keeps a member that etcd cannot spare, unless told by name', async () => {
     const [one, two] = hosts;
     const { controlPlaneArguments } = await initCluster(one, {

@@ -103,6 +103,12 @@ describeOnClusters('upgrade', () => {
       await edit('s/--v=2/--v=1/');
     });
 
+    it("is refused when etcd's snapshot would not fit", async () => {
+      await plane.sh('mkdir -p /etc/kubernetes/tmp; mount -t tmpfs -o size=8m small /etc/kubernetes/tmp');
+      const stderr = await refused(version).finally(() => plane.sh('umount /etc/kubernetes/tmp'));
+      expect(stderr).toContain('[DiskSpace]');
+    });
+
     it('rolls back when the API server does not come back', async () => {
       await writePatch(plane, '/root/broken', 'kube-apiserver', '--audit-policy-file=/missing.yaml');
       await whileWriting(plane, async () => {

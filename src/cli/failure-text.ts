@@ -4,7 +4,7 @@ import { formatFindingsAsText } from './findings/text.ts';
 import { printable } from './terminal.ts';
 
 const systemHints: Record<string, string> = {
-  EACCES: 'Run it as a user who may use that file; on a node that is root.',
+  EACCES: 'Run it as a user who may use that file; on a node, with sudo.',
   ENOENT: 'Check the path, or install the program.',
   ENOSPC: 'The disk is full. Free some space, and run it again.',
   EROFS: 'Make that file system writable.',
