@@ -23,8 +23,8 @@ const versionIn = (image = ''): string | undefined => /:(v1\.\d\d\.\d+)[^/]*$/.e
 
 /** What `startCluster` would make. It asks nothing of the machine, so the release is read from the image's tag. */
 export function planCluster(given: ClusterRequest, { report }: Operation): ClusterPlan {
-  const { image } = founderOf(blueprintOf(given).nodes);
-  const request = forNewCluster(given, image !== undefined);
+  const draft = blueprintOf(given);
+  const [{ image }, request] = [founderOf(draft.nodes), forNewCluster(given, draft)];
   const { kubernetesVersion: asked, driver = 'DRIVER' } = request.settings;
   const kubernetesVersion = versionIn(image) ?? versionIn(publishedNodeImage(asked)) ?? `${asked}.0`;
   const blueprint = blueprintOf(request, kubernetesVersion);

@@ -11,7 +11,7 @@ import { checkContext } from './kubeconfig/context.ts';
 import { putContext } from './kubeconfig/export.ts';
 import { kubeconfigFiles } from './kubeconfig/file.ts';
 import { contextNameOf, storedContextName } from './names.ts';
-import { blueprintOf } from './plan/blueprint.ts';
+import { blueprintOf, type Blueprint } from './plan/blueprint.ts';
 import type { ClusterRequest, ClusterSettings } from './plan/request.ts';
 import { warnIfUnreachable } from './reach.ts';
 import { recall } from './remembered.ts';
@@ -69,9 +69,10 @@ async function reuse(cluster: LocalCluster, request: ClusterRequest, operation: 
   return { cluster: exported, context, kubeconfig: files.target, outcome: wasDown ? 'restarted' : 'running' };
 }
 
-/** The request with its defaults in its settings. A default release gives way to an image that is named. */
-export function forNewCluster(request: ClusterRequest, namesImage: boolean): ClusterRequest {
-  const defaults = { ...request.defaults, ...(namesImage && { kubernetesVersion: undefined }) };
+/** The request with its defaults in its settings. A default release gives way to the file's, and both to an image. */
+export function forNewCluster(request: ClusterRequest, { nodes, minorInFile }: Blueprint): ClusterRequest {
+  const release = minorInFile ?? request.defaults?.kubernetesVersion;
+  const defaults = { ...request.defaults, kubernetesVersion: nodes.some(({ image }) => image) ? undefined : release };
   const given = Object.entries(request.settings).filter(([, value]) => value !== undefined);
   return { ...request, settings: { ...defaults, ...Object.fromEntries(given) } };
 }
@@ -81,9 +82,9 @@ export function forNewCluster(request: ClusterRequest, namesImage: boolean): Clu
  * If making one fails or is interrupted, nothing new remains.
  */
 export async function startCluster(request: ClusterRequest, operation: Operation): Promise<Started> {
-  const { name, nodes } = blueprintOf(request);
-  const namesImage = nodes.some(({ image }) => image);
-  const filled = forNewCluster(request, namesImage);
+  const blueprint = blueprintOf(request);
+  const { name, nodes } = blueprint;
+  const filled = forNewCluster(request, blueprint);
   // Someone who can use no driver hears of that first, and not of a lock that they cannot take.
   const usable = existsSync(clusterDirectory(name)) ? undefined : await chooseDriver(filled.settings.driver);
   const started = await withClusterLock(name, async (): Promise<Started> => {

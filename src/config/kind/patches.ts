@@ -127,23 +127,23 @@ export function bestVersion(patch: KindPatch, versions: readonly string[]): stri
   });
 }
 
-/**
- * Merges as kind does: arguments by name, certSANs as a set, and the rest by RFC 7386. But of an argument that one patch
- * repeats, such as `service-account-issuer`, kind keeps only the last.
- */
-export function mergedByKind(base: Node | undefined, patch: Node): Node {
-  return merged(base, patch, (name, below, above) => {
-    if (name !== 'certSANs' && !isArgumentsKey(name)) return above;
-    const byName = new Map<unknown, Node[]>();
-    for (const items of [below, above]) {
-      const seen = new Set<unknown>();
-      for (const item of items) {
-        const key = textOf(childOf(item, 'name') ?? item);
-        if (seen.has(key) && item.type === 'map') byName.get(key)?.push(item);
-        else byName.set(key, [item]);
-        seen.add(key);
-      }
+/** Arguments merge by name, and certSANs as a set. Unlike kind, it keeps each value of a repeated argument. */
+export function mergedList(name: string, below: readonly Node[], above: readonly Node[]): readonly Node[] {
+  if (name !== 'certSANs' && !isArgumentsKey(name)) return above;
+  const byName = new Map<unknown, Node[]>();
+  for (const items of [below, above]) {
+    const seen = new Set<unknown>();
+    for (const item of items) {
+      const key = textOf(childOf(item, 'name') ?? item);
+      if (seen.has(key) && item.type === 'map') byName.get(key)?.push(item);
+      else byName.set(key, [item]);
+      seen.add(key);
     }
-    return [...byName.values()].flat().filter((item) => !isNull(childOf(item, 'value') ?? item));
-  });
+  }
+  return [...byName.values()].flat().filter((item) => !isNull(childOf(item, 'value') ?? item));
+}
+
+/** Merges as kind does: by RFC 7386, but for those lists. */
+export function mergedByKind(base: Node | undefined, patch: Node): Node {
+  return merged(base, patch, mergedList);
 }

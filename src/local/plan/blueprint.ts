@@ -11,6 +11,7 @@ import { defaultClusterName, defaultKindName, freeNodeName } from '../names.ts';
 import type { NodeRequest } from '../placement.ts';
 import { checkClusterName } from '../state.ts';
 import { nodeLimit } from '../subnets.ts';
+import { minorIn, withSettledRelease } from './release.ts';
 import type { ClusterRequest, ClusterSettings } from './request.ts';
 
 export interface NodeBlueprint extends Omit<NodeRequest, 'image' | 'files'> {
@@ -32,6 +33,8 @@ export interface Blueprint {
   /** Merged over the patched documents, in order. */
   readonly overlays: readonly Trees[];
   readonly warnings: readonly Finding[];
+  /** Such as `1.33`, where a ClusterConfiguration names a release. */
+  readonly minorInFile?: string;
 }
 
 const unchecked: Checked = { trees: {}, findings: [] };
@@ -115,7 +118,8 @@ export function blueprintOf(request: ClusterRequest, kubernetesVersion?: string)
     kind: { ...given, featureGates: { ...given.featureGates, ...settings.featureGates } },
     nodes: nodesOf(name, given, kindTree, settings),
     patches: patchesOf(kindTree, []),
-    overlays: [documents, flags.trees],
+    overlays: [withSettledRelease(documents, settings.kubernetesVersion, kubernetesVersion), flags.trees],
+    minorInFile: minorIn(documents),
   };
 }
 

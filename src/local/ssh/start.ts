@@ -24,6 +24,8 @@ export interface SshRequest {
   readonly name: string;
   /** An existing cluster must agree with these. */
   readonly settings: SshSettings;
+  /** For a new cluster whose settings name no release. */
+  readonly defaultVersion?: string;
   readonly kubeconfig?: string;
   readonly dryRun?: boolean;
 }
@@ -61,7 +63,13 @@ async function surveyIfFree(
   throw failure('cluster-exists', `${at} is already a node of another cluster.`, hint);
 }
 
-async function prepareNew({ name, settings }: SshRequest, operation: Operation): Promise<Prepared> {
+async function prepareNew(
+  { name, settings: given, defaultVersion }: SshRequest,
+  operation: Operation,
+): Promise<Prepared> {
+  const settings = documentsFor(given).cluster?.kubernetesVersion
+    ? given
+    : { ...given, kubernetesVersion: defaultVersion };
   const { host: at, user, port, identityFile } = settings;
   if (!at) throw failure('usage', 'The ssh driver needs a machine.', 'Name it with --ssh-ip-address.');
   if (identityFile && !existsSync(identityFile))

@@ -52,7 +52,12 @@ function overridesIn({ flags }: Starting, { featureGates, overrides }: ClusterSe
   return { ...documents, kubelet: { featureGates }, kubeProxy: { ...documents.kubeProxy, featureGates } };
 }
 
-export async function startBySsh(invocation: Starting, name: string, given: ClusterSettings): Promise<void> {
+export async function startBySsh(
+  invocation: Starting,
+  name: string,
+  given: ClusterSettings,
+  defaultVersion: string | undefined,
+): Promise<void> {
   const { flags, terminal } = invocation;
   refuseLocalSettings(given);
   const key = flags['ssh-key'];
@@ -64,7 +69,7 @@ export async function startBySsh(invocation: Starting, name: string, given: Clus
   };
   const { startOverSsh } = await import('../../../local/ssh/start.ts');
   const { changes, failures, kubernetesVersion, context, kubeconfig } = await withProgress(invocation, (operation) =>
-    startOverSsh({ name, settings, kubeconfig: flags.kubeconfig, dryRun: flags['dry-run'] }, operation),
+    startOverSsh({ name, settings, defaultVersion, kubeconfig: flags.kubeconfig, dryRun: flags['dry-run'] }, operation),
   );
   if (failures.length > 0) throw new KeelsonError(failures);
   const lines = kubeconfig

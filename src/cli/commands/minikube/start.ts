@@ -87,9 +87,7 @@ export default defineCommand({
     const defaults = defaultableIn(Object.fromEntries(unset));
     const name = givenProfile(flags) ?? stored.profile;
     const profile = name ?? defaultClusterName;
-    if (isOverSsh(profile)) return startBySsh(invocation, profile, settings);
-    const kubernetesVersion = settings.kubernetesVersion ?? defaults.kubernetesVersion;
-    if (isSsh) return startBySsh(invocation, profile, { ...settings, kubernetesVersion });
+    if (isSsh || isOverSsh(profile)) return startBySsh(invocation, profile, settings, defaults.kubernetesVersion);
     refuseSshFlags(invocation);
     await makeCluster(invocation, { name, settings, defaults });
   },

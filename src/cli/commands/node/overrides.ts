@@ -1,4 +1,7 @@
+import type { CheckOptions } from '../../../check/check.ts';
+import { loadConfig, type LoadedConfig } from '../../../check/load.ts';
 import type { Documents, InitConfiguration, JoinConfiguration, NodeRegistration } from '../../../config/types.ts';
+import type { Source } from '../../../findings/finding.ts';
 import type { FlagValues } from '../../command.ts';
 import { gatesIn, usageError } from '../../parse.ts';
 import type { AnyInitFlags, AnyJoinFlags } from './flags.ts';
@@ -50,7 +53,7 @@ export function initOverrides(flags: FlagValues<AnyInitFlags>): Documents {
   };
 }
 
-export function joinOverrides(flags: FlagValues<AnyJoinFlags>, apiServerEndpoint: string | undefined): Documents {
+function joinOverrides(flags: FlagValues<AnyJoinFlags>, apiServerEndpoint: string | undefined): Documents {
   const file = given({ kubeConfigPath: flags['discovery-file'] });
   const bootstrapToken = given({
     apiServerEndpoint,
@@ -59,18 +62,43 @@ export function joinOverrides(flags: FlagValues<AnyJoinFlags>, apiServerEndpoint
     unsafeSkipCAVerification: flags['discovery-token-unsafe-skip-ca-verification'],
   });
   const controlPlane = given(controlPlaneOf(flags));
-  if (controlPlane && !flags['control-plane'] && !flags.config) {
-    throw usageError(
-      '--certificate-key and the --apiserver flags are for a control plane, and would be ignored on a worker.',
-      'Add --control-plane, or leave them out.',
-    );
-  }
   const join: JoinConfiguration = {
     ...common(flags),
     discovery: given({ file, bootstrapToken, tlsBootstrapToken: flags['tls-bootstrap-token'] ?? flags.token }),
     controlPlane: controlPlane ?? (flags['control-plane'] ? {} : undefined),
   };
   return { join: given(join) ?? (flags.config ? undefined : {}) };
+}
+
+/** Only `--control-plane` or the file makes a node a control plane, and no other flag does so in passing. */
+function refuseUnclearRole(flags: FlagValues<AnyJoinFlags>, isPlaneInFile: boolean): void {
+  const asked = flags['control-plane'];
+  if (asked === false && isPlaneInFile)
+    throw usageError("--control-plane=false contradicts the file's controlPlane.", 'Remove one of the two.');
+  if (asked || isPlaneInFile || !given(controlPlaneOf(flags))) return;
+  throw usageError(
+    '--certificate-key and the --apiserver flags are for a control plane, and would be ignored on a worker.',
+    'Add --control-plane, or leave them out.',
+  );
+}
+
+interface JoinContext extends Pick<CheckOptions, 'kubernetesVersion' | 'os'> {
+  readonly isPhase?: boolean;
+}
+
+/** `join`'s file, with the command line over it. */
+export function loadJoin(
+  source: Source | undefined,
+  flags: FlagValues<AnyJoinFlags>,
+  apiServerEndpoint: string | undefined,
+  { isPhase, ...node }: JoinContext,
+): LoadedConfig {
+  const overrides = joinOverrides(flags, apiServerEndpoint);
+  // Later phases find the cluster through the files that the earlier ones wrote.
+  const silenced = isPhase && !overrides.join?.discovery ? ['discovery'] : [];
+  const loaded = loadConfig(source, { ...node, reader: 'join', overrides, silenced });
+  refuseUnclearRole(flags, loaded.locate('JoinConfiguration.controlPlane') !== undefined);
+  return loaded;
 }
 
 /** Unlike other flags, this one adds to the file's list. */

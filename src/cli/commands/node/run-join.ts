@@ -1,4 +1,3 @@
-import { loadConfig } from '../../../check/load.ts';
 import { kubeletVersionOf } from '../../../diagnose/facts.ts';
 import { nodeHost } from '../../../hosts/node-host.ts';
 import { join, type JoinResult } from '../../../workflows/join/join.ts';
@@ -9,7 +8,7 @@ import { withProgress } from '../../progress.ts';
 import { readSource } from '../../read-source.ts';
 import { adaptationLines } from './adaptations.ts';
 import type { AnyJoinFlags } from './flags.ts';
-import { alsoIgnoring, joinOverrides } from './overrides.ts';
+import { alsoIgnoring, loadJoin } from './overrides.ts';
 
 function summary({ outcome, node, role }: JoinResult): string {
   if (outcome === 'dry-run') return 'That was a dry run. Nothing was changed.';
@@ -20,18 +19,10 @@ function summary({ outcome, node, role }: JoinResult): string {
 export async function runJoin(invocation: Invocation<AnyJoinFlags>, only: string | undefined): Promise<void> {
   const { flags, operands, terminal } = invocation;
   const source = flags.config ? await readSource(flags.config) : undefined;
-  const overrides = joinOverrides(flags, operands[0]);
-  // Later phases find the cluster through the files that the earlier ones wrote.
-  const silenced = only !== undefined && !overrides.join?.discovery ? ['discovery'] : [];
   const host = nodeHost(invocation.rootfs, flags.drive);
   const kubernetesVersion = source && (await kubeletVersionOf(host));
-  const { documents, findings, locate } = loadConfig(source, {
-    reader: 'join',
-    overrides,
-    silenced,
-    kubernetesVersion,
-    os: host.dialect.os,
-  });
+  const context = { kubernetesVersion, os: host.dialect.os, isPhase: only !== undefined };
+  const { documents, findings, locate } = loadJoin(source, flags, operands[0], context);
   if (!documents.join?.controlPlane && /etcd|control-plane/.test(only ?? '')) {
     throw usageError(`The phase ${only} is for a control plane.`, 'Add --control-plane.');
   }
