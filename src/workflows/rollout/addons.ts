@@ -9,6 +9,7 @@ import { kubeProxyObjects } from '../../render/objects/kube-proxy.ts';
 import { holds } from '../compare.ts';
 import type { Addon } from '../init/addons.ts';
 import { digestOf } from '../node/record.ts';
+import { isSelected } from '../steps.ts';
 import { warn } from '../warn.ts';
 import { waitForNewPod } from './addon-pods.ts';
 import { otherApiServers } from './checks.ts';
@@ -91,6 +92,17 @@ async function update(run: Run, addon: Addon, liveWorkload: ApiObject, operation
   await (run.changes.dryRun ? apply() : waitForNewPod(run, liveWorkload, apply, operation));
 }
 
+/** kubeadm stores an add-on that init skipped as disabled, so a file that leaves `disabled` out need not be asking for it. */
+async function installIfAsked(run: Run, addon: Addon, objects: ApiObject[], operation: Operation): Promise<void> {
+  const { cluster, init } = run.request.documents ?? {};
+  if (!isSelected(`addon/${addon}`, { skip: init?.skipPhases })) return;
+  // Only keelson's own init records tokens.
+  if (run.setUp.record?.tokens || cluster?.[addon === 'coredns' ? 'dns' : 'proxy']?.disabled === false)
+    return run.changes.objects(run.api, objects);
+  const message = `${addon} was not installed, since this cluster may have been made without it on purpose.`;
+  warn(operation, 'addon', message, `If you want it, run "keelson init phase addon ${addon}" afterwards.`);
+}
+
 export async function updateAddon(run: Run, addon: Addon, operation: Operation): Promise<void> {
   const { wanted, earlier, cluster, request } = run;
   const [was, is] = [isDisabled(earlier[0], addon), isDisabled(wanted, addon)];
@@ -99,7 +111,7 @@ export async function updateAddon(run: Run, addon: Addon, operation: Operation):
   const objects = render(run, addon, wanted, run.patches);
   const live = await liveOf(run, objects.find(isWorkload));
   if (!live) {
-    if (was) await run.changes.objects(run.api, objects);
+    if (was) await installIfAsked(run, addon, objects, operation);
     else if (addon === 'kube-proxy' && request.documents?.kubeProxy && request.storesConfig)
       warn(operation, 'addon', 'This cluster has no kube-proxy, so its KubeProxyConfiguration has no effect.');
     return;
