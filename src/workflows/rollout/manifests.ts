@@ -22,6 +22,7 @@ import { digestOf } from '../node/record.ts';
 import { staticPodInputOf } from '../node/static-pods.ts';
 import { diffLines, readTexts, type FilePlan } from './file-plan.ts';
 import { consentsTo, type OnControlPlane, type RolloutRun } from './run.ts';
+import { nodeDocumentOf } from './prepare.ts';
 import { imageTagOf } from './set-up.ts';
 import { atVersion } from './settings.ts';
 
@@ -140,9 +141,20 @@ function tolerantly(render: () => FileArtifact[]): FileArtifact[] {
   }
 }
 
+/** Only its startup probe remembers how long `init` or `join` gave a pod to start. A patched one is no evidence of that. */
+function withOwnTimeToStart(run: Run, input: StaticPodInput, component: StaticPodName): StaticPodInput {
+  const { request, setUp, earlierPatches, patches } = run;
+  if (nodeDocumentOf(request) || request.timeouts?.controlPlaneComponentHealthCheck) return input;
+  const patched = [...earlierPatches, ...patches].filter(({ source }) => source.text.includes('startupProbe'));
+  const witness = [component, ...CONTROL_PLANE_COMPONENTS].find((name) => !patched.some((it) => it.target === name));
+  const { failureThreshold = 0, periodSeconds = 0 } = setUp.pods[witness ?? '']?.container?.startupProbe ?? {};
+  const controlPlaneComponentHealthCheck = failureThreshold * periodSeconds * 1000;
+  return controlPlaneComponentHealthCheck > 0 ? { ...input, timeouts: { controlPlaneComponentHealthCheck } } : input;
+}
+
 export async function planManifests(run: Run): Promise<ManifestPlan[]> {
   const input = await staticPodInputOf(run);
   const hasEtcd = run.cluster.etcd.local && run.setUp.pods.etcd && run.request.upgrade?.etcd !== false;
   const components = [...(hasEtcd ? ['etcd' as const] : []), ...CONTROL_PLANE_COMPONENTS];
-  return Promise.all(components.map((component) => planManifest(run, component, input)));
+  return Promise.all(components.map((it) => planManifest(run, it, withOwnTimeToStart(run, input, it))));
 }
