@@ -1,13 +1,16 @@
 import { KubeClient } from '../../clients/kubernetes.ts';
 import { readApiAccess } from '../../clients/api-access.ts';
 import { CONTROL_PLANE_COMPONENTS } from '../../config/images.ts';
+import { failure } from '../../findings/errors.ts';
 import type { Operation } from '../../findings/progress.ts';
+import { caPins, pinnedCertificates } from '../../pki/certificate.ts';
 import { certificatesOf } from '../../pki/certificates.ts';
 import { joinPhases } from '../../releases/phases.ts';
+import { nodeKubeletOf } from '../../render/kubelet/files.ts';
 import { KUBECONFIGS } from '../../render/node-kubeconfigs.ts';
 import { waitForApiServer } from '../node/api-server.ts';
-import { ensureCertificate, ensureNodeKubeconfig } from '../node/credentials.ts';
-import { startKubelet } from '../node/kubelet.ts';
+import { ensureCertificate, ensureNodeKubeconfig, pkiPath } from '../node/credentials.ts';
+import { kubeletInputOf, startKubelet } from '../node/kubelet.ts';
 import { clearLeftovers } from '../node/leftovers.ts';
 import { pullControlPlaneImages } from '../node/preflight.ts';
 import { writeRecord } from '../node/record.ts';
@@ -24,10 +27,25 @@ import { bootstrapKubelet } from './tls-bootstrap.ts';
 const isReal = (run: JoinRun): boolean => !run.changes.dryRun;
 const hasOwnEtcd = (run: JoinRun): boolean => !run.cluster.etcd.external;
 
-async function writeClusterCa({ host, changes, caCertPath, discovered }: JoinRun): Promise<void> {
-  // One that is there has been checked, and may be a bundle with more in it.
-  const [found] = await host.read([caCertPath]);
-  if (!found) await changes.files([{ path: caCertPath, content: discovered.ca, mode: 0o644, secret: true }]);
+/** Unless it is told otherwise, the kubelet needs the CA in the cluster's `certificatesDir`, wherever `caCertPath` is. */
+async function writeClusterCa(run: JoinRun): Promise<void> {
+  const { host, changes, caCertPath, discovered } = run;
+  const callers = nodeKubeletOf(kubeletInputOf(run)).config.authentication?.x509?.clientCAFile;
+  const usual = pkiPath(run, 'ca.crt');
+  const paths = [...new Set([caCertPath, ...(callers && host.dialect.path(callers) === usual ? [usual] : [])])];
+  const found = await host.read(paths);
+  // One that is there may be a bundle with more in it.
+  const other = paths.find(
+    (_, index) => found[index] && !pinnedCertificates(String(found[index]), caPins(discovered.ca)).length,
+  );
+  if (other)
+    throw failure(
+      'another-cluster',
+      `${other} is not this cluster's CA.`,
+      'Remove it, if this node has left that cluster.',
+    );
+  const missing = paths.filter((_, index) => !found[index]);
+  await changes.files(missing.map((path) => ({ path, content: discovered.ca, mode: 0o644, secret: true })));
 }
 
 async function confirmRegistration(run: JoinRun, operation: Operation): Promise<void> {
