@@ -20,7 +20,10 @@ import type { InitRun, JoinDetails } from './run.ts';
 type Uploading = Pick<ControlPlaneRun, 'api' | 'changes' | 'host' | 'cluster'>;
 
 /** A dry run compares with the cluster if there is one, and otherwise with nothing. */
-async function comparedWith({ api, changes }: Pick<Uploading, 'api' | 'changes'>): Promise<KubeClient | undefined> {
+export async function comparedWith({
+  api,
+  changes,
+}: Pick<Uploading, 'api' | 'changes'>): Promise<KubeClient | undefined> {
   if (!changes.dryRun) return api();
   return api()
     .then(async (client) => ((await isReady(client)) ? client : undefined))

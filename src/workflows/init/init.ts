@@ -2,8 +2,9 @@ import { readApiAccess } from '../../clients/api-access.ts';
 import { KubeClient } from '../../clients/kubernetes.ts';
 import { clusterSpecOf, CONTROL_PLANE_TAINT, timeoutsOf } from '../../config/defaults.ts';
 import { requireControlPlaneOs } from '../../config/node-spec.ts';
-import type { Documents } from '../../config/types.ts';
-import { failure } from '../../findings/errors.ts';
+import type { Documents, InitConfiguration } from '../../config/types.ts';
+import { withDefaults } from '../../config/values.ts';
+import { failure, KeelsonError } from '../../findings/errors.ts';
 import type { Operation } from '../../findings/progress.ts';
 import type { Host } from '../../hosts/host.ts';
 import { keyMaker } from '../../pki/keys.ts';
@@ -17,13 +18,14 @@ import { administratorAccess, isReady, LazyClients } from '../node/api-server.ts
 import { URGENT_KEYS, prepareKeys } from '../node/credentials.ts';
 import { finishRecord, recordedNode, refuseChangedSettings, visitNode, type Visit } from '../node/lifecycle.ts';
 import { endpointOf, findsOtherStaticPods, nodeSpecOf, readPatches } from '../node/observe.ts';
-import { digestOf, type NodeRecord } from '../node/record.ts';
+import { digestOf, readRecord, type NodeRecord, type NodeSettings } from '../node/record.ts';
 import { renderEverything } from '../node/trial-render.ts';
 import { kubernetesVersionFor } from '../node/version.ts';
+import { readSetUp } from '../rollout/set-up.ts';
 import { checkSelection, extended, isSelected, runSteps } from '../steps.ts';
 import { overStoredConfig } from '../stored-cluster.ts';
 import { addonObjects, type Addon } from './addons.ts';
-import { joinDetailsOf, liveTokens } from './cluster-objects.ts';
+import { comparedWith, joinDetailsOf, liveTokens } from './cluster-objects.ts';
 import type { InitRequest, InitRun, JoinDetails } from './run.ts';
 import { initWorkflow } from './steps.ts';
 
@@ -46,6 +48,18 @@ function tokensOf({ init }: Documents, earlier: NodeRecord | undefined): Complet
   return given.map((token, index) => completeToken({ ...token, token: token.token || earlier?.tokens?.[index] }));
 }
 
+/** What the cluster does not store of this control plane, whichever tool set it up. */
+async function ownSettings({ changes: { host }, facts }: Visit, { signal }: Operation): Promise<Partial<NodeSettings>> {
+  try {
+    const own = facts.isRoot && ((await readRecord(host))?.settings ?? (await readSetUp(host, facts.hostname, signal)));
+    return own && own.endpoint ? own : {};
+  } catch (error) {
+    // A phase may be run from a machine that is no node, or to mend a broken one.
+    if (error instanceof KeelsonError) return {};
+    throw error;
+  }
+}
+
 async function prepare(
   request: InitRequest,
   visit: Visit,
@@ -55,7 +69,13 @@ async function prepare(
   const { changes, facts, record: earlier } = visit;
   const { host } = changes;
   const { only, uploadCerts = false, locate } = request;
-  const { init = {} } = request.documents;
+  const usesCluster =
+    request.overStoredConfig && [...CLUSTER_PHASES, 'show-join-command'].includes(only?.split('/')[0] ?? '');
+  const own = usesCluster ? await ownSettings(visit, operation) : {};
+  const init: InitConfiguration = withDefaults(request.documents.init, {
+    localAPIEndpoint: own.endpoint,
+    nodeRegistration: own.node,
+  });
   const layout = layoutOf(host.dialect);
   const timeouts = timeoutsOf(init.timeouts);
   const endpoint = endpointOf(facts, init.localAPIEndpoint);
@@ -65,11 +85,8 @@ async function prepare(
       : await administratorAccess(host, only === undefined ? endpoint : undefined);
     return new KubeClient(host, access, operation, only === undefined ? timeouts.kubernetesAPICall : 5000);
   });
-  const usesCluster = CLUSTER_PHASES.includes(only?.split('/')[0] ?? '') && !changes.dryRun;
-  const documents =
-    request.overStoredConfig && usesCluster
-      ? await overStoredConfig(await api(), request.documents)
-      : request.documents;
+  const storing = usesCluster && (await comparedWith({ api, changes }));
+  const documents = storing ? await overStoredConfig(storing, request.documents) : request.documents;
   const [version, folderPatches, hasOtherStaticPods] = await Promise.all([
     kubernetesVersionFor(host, documents.cluster?.kubernetesVersion),
     readPatches(host, init.patches?.directory),
@@ -77,7 +94,7 @@ async function prepare(
   ]);
   const cluster = clusterSpecOf({ ...documents.cluster, kubernetesVersion: version }, version);
   const node = nodeSpecOf(host, facts, init.nodeRegistration, [CONTROL_PLANE_TAINT]);
-  const patches = [...folderPatches, ...(request.patches ?? [])];
+  const patches = [...(init.patches?.directory ? folderPatches : (own.patches ?? [])), ...(request.patches ?? [])];
   const tokens = tokensOf(documents, earlier);
   const asked = {
     skipPhases: init.skipPhases ?? [],
@@ -199,5 +216,7 @@ export function renderAddon(
   operation: Operation,
 ): Promise<ApiObject[]> {
   const documents = { ...request.documents, init: { ...request.documents.init, dryRun: true } };
-  return withInitRun(host, { ...request, documents }, operation, (run) => addonObjects(run, addon));
+  return withInitRun(host, { ...request, documents, overStoredConfig: false }, operation, (run) =>
+    addonObjects(run, addon),
+  );
 }
