@@ -51,17 +51,20 @@ export async function bootstrapKubelet(
   const layout = layoutOf(host.dialect);
   const path = layout.kubeconfig('kubelet');
   const bootstrapPath = layout.kubeconfig('bootstrap-kubelet');
-  const validUntil = async (): Promise<Date | undefined> => {
-    const [leaf] = parseChain((await host.read([layout.kubeletClientCurrent]))[0]?.toString()) ?? [];
-    return leaf && expiryOf(leaf) > new Date() ? expiryOf(leaf) : undefined;
-  };
   parseToken(token);
-  const { clusterName, server, ca, tlsServerName, proxyUrl } = await loadKubeconfig(
+  const { clusterName, server, ca, tlsServerName, proxyUrl, certFile } = await loadKubeconfig(
     host,
     await readKubeconfigText(host, path),
     path,
     { allowMissing: true },
   );
+  // The kubelet's --cert-dir moves it.
+  const rotated =
+    certFile && host.dialect.isAbsolute(certFile) ? host.dialect.path(certFile) : layout.kubeletClientCurrent;
+  const validUntil = async (): Promise<Date | undefined> => {
+    const [leaf] = parseChain((await host.read([rotated]))[0]?.toString()) ?? [];
+    return leaf && expiryOf(leaf) > new Date() ? expiryOf(leaf) : undefined;
+  };
   const current = await validUntil();
   if (current) {
     throw failure(

@@ -66,7 +66,7 @@ function placed(
   const { path, kubeconfig } = credential;
   if (!kubeconfig) return { files: pair(path, dialect.path(path.replace(/\.crt$/, '.key')), cert, key) };
   const { certFile, keyFile } = kubeconfig.config;
-  const { kubeletClientCurrent, kubeletPkiDir } = layoutOf(dialect);
+  const { kubeletClientCurrent } = layoutOf(dialect);
   // After a change of CA, the kubeconfig must come to trust the new one.
   const trusts = parseChain(kubeconfig.config.ca)?.some((it) => it.raw.equals(ca.chain[0].raw)) ?? true;
   const trust = trusts || kubeconfig.config.caFile ? {} : { ca: ca.chain[0].toString() + kubeconfig.config.ca };
@@ -76,14 +76,15 @@ function placed(
   const own = 'ca' in trust ? [edited({})] : [];
   const resolve = (file: string): NodePath =>
     dialect.isAbsolute(file) ? dialect.path(file) : dialect.path(dialect.parent(path), file);
-  if (resolve(certFile) !== kubeletClientCurrent)
-    return { files: [...pair(resolve(certFile), resolve(keyFile), cert, key), ...own] };
+  const current = resolve(certFile);
+  if (dialect.baseName(current) !== dialect.baseName(kubeletClientCurrent))
+    return { files: [...pair(current, resolve(keyFile), cert, key), ...own] };
   // The kubelet refuses to rotate unless its current file is a link to a dated one.
   const target = dialect.path(
-    kubeletPkiDir,
+    dialect.parent(current),
     `kubelet-client-${now.toISOString().slice(0, 19).replace(/[T:]/g, '-')}.pem`,
   );
-  return { files: [secretFile(target, cert + key), ...own], link: { path: kubeletClientCurrent, target } };
+  return { files: [secretFile(target, cert + key), ...own], link: { path: current, target } };
 }
 
 /** A new key and certificate in the likeness of `old`. Nothing is written yet. */
