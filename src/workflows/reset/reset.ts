@@ -10,6 +10,7 @@ import { controlService } from '../../hosts/run.ts';
 import type { NodePath } from '../../platform/dialect.ts';
 import { layoutOf } from '../../platform/layout.ts';
 import { resetPhases } from '../../releases/phases.ts';
+import { certificatesDirOf } from '../certs/settings.ts';
 import { Changes } from '../changes.ts';
 import { judge } from '../judge.ts';
 import { withNodeLock } from '../node-lock.ts';
@@ -84,6 +85,15 @@ async function removeEtcdData({ changes, etcd, selection, criSocket }: Reset, op
   if (wasRunning) await changes.act('start the kubelet', () => controlService(host, 'start', 'kubelet'));
 }
 
+/** A folder that nobody named to reset is not touched, but whoever hands the machine on has to know of it. */
+async function warnOfOtherKeys(host: Host, certificatesDir: NodePath, operation: Operation): Promise<void> {
+  const apiServer = await readStaticPod(host, 'kube-apiserver').catch(() => undefined);
+  const used = certificatesDirOf(host.dialect, apiServer);
+  if (!apiServer || used === certificatesDir) return;
+  const hint = `To delete them, run reset again with --cert-dir ${used}.`;
+  warn(operation, 'keys-left', `The cluster's certificates and keys stay in ${used}.`, hint);
+}
+
 async function removeNodeFiles({ changes, config, certificatesDir }: Reset, operation: Operation): Promise<void> {
   const { host } = changes;
   const layout = layoutOf(host.dialect);
@@ -95,6 +105,7 @@ async function removeNodeFiles({ changes, config, certificatesDir }: Reset, oper
     ...kubeconfigs.map((it) => layout.kubeconfig(it)),
     layout.record,
   ];
+  await warnOfOtherKeys(host, certificatesDir, operation);
   await removeFiles(changes, directories, files);
   if (!changes.dryRun) await warnOfCopies(host, operation);
 }
