@@ -60,6 +60,8 @@ function nodeFor({ name, text, value }: Flag, shape: Shape): Node | undefined {
   const items = partsOf(text)
     .map((part) => part.text.replace(/^"(.*)"$/, '$1'))
     .filter(Boolean);
+  // The items share one text in the file, so a mend of one would overwrite the others.
+  if (items.length > 1) common.written &&= { ...common.written, shared: true };
   if (shape.type === 'list') return { ...common, type: 'list', items: items.map(scalar) };
   const pairs = items.map((item) => item.split(pairSeparatorOf(name)).map((side) => side.trim()));
   return {
