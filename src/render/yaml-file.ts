@@ -30,9 +30,18 @@ function isUnset(key: string, value: unknown): boolean {
   return ALWAYS_WRITTEN.has(key) && [{}, '', 0, '0'].some((zero) => isDeepStrictEqual(value, zero));
 }
 
+/** Maps whose keys are the user's own, and in which every value but null counts. */
+const FREE_MAPS = new Set(['evictionSoftGracePeriod', 'labels', 'annotations']);
+
 export function meaningOf(value: unknown): unknown {
+  return meaningUnder('', value);
+}
+
+function meaningUnder(parent: string, value: unknown): unknown {
   if (Array.isArray(value)) return value.map(meaningOf);
   if (!isMapping(value)) return value;
-  const entries = Object.entries(value).map(([key, child]) => [key, meaningOf(child)] as const);
-  return Object.fromEntries(entries.filter(([key, child]) => !isUnset(key, child)));
+  const entries = Object.entries(value).map(([key, child]) => [key, meaningUnder(key, child)] as const);
+  return Object.fromEntries(
+    entries.filter(([key, child]) => (FREE_MAPS.has(parent) && typeof child === 'string') || !isUnset(key, child)),
+  );
 }
