@@ -85,3 +85,11 @@ it('leaves out a manifest with a credential, and etcd for a control plane that j
   ]);
   expect(findings.map(({ rule }) => rule)).toEqual(['not-rendered', 'not-rendered']);
 });
+
+it("registers a worker with the cluster's taints as well as its own", () => {
+  const taint = (key, value) => ({ key, value, effect: 'NoSchedule' });
+  const kubelet = { registerWithTaints: [taint('a', 'all'), taint('b', 'all')] };
+  const { flags } = worker('linux', { kubelet, nodeRegistration: { taints: [taint('b', 'own')] } });
+  expect(flags).toContain('--register-with-taints=b=own:NoSchedule,a=all:NoSchedule"');
+  expect(worker('linux', { kubelet }).flags).not.toContain('taints');
+});

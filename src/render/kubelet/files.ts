@@ -9,6 +9,7 @@ import { layoutOf } from '../../platform/layout.ts';
 import { gateEnabled, releaseOf } from '../../releases/release.ts';
 import type { FileArtifact } from '../artifact.ts';
 import { commandFlags } from '../flags.ts';
+import { taintsOver } from '../objects/node.ts';
 import { yamlFile } from '../yaml-file.ts';
 import { linuxKubelet } from './linux.ts';
 import type { Adapted, KubeletSystem } from './system.ts';
@@ -32,7 +33,7 @@ const systems: Record<NodeOs, KubeletSystem> = { linux: linuxKubelet, windows: w
 /** One node's config and flags, and what its OS made different in them. */
 export function nodeKubeletOf(input: KubeletInput): Omit<Adapted, 'extraArgs'> & { readonly flags: string[] } {
   const { extraArgs, ...adapted } = systems[input.dialect.os].adapt(input, (config) => patchedConfig(input, config));
-  return { ...adapted, flags: kubeletFlags(input, extraArgs) };
+  return { ...adapted, flags: kubeletFlags(input, adapted.config, extraArgs) };
 }
 
 /** `config.yaml`, `kubeadm-flags.env` and, where the cluster keeps CRI sockets on its nodes, `instance-config.yaml`. */
@@ -68,13 +69,20 @@ function patchedConfig({ node, patches }: KubeletInput, config: KubeletConfigura
   return patched;
 }
 
-function kubeletFlags({ cluster, node, registerTaints }: KubeletInput, extraArgs: readonly Argument[]): string[] {
+function kubeletFlags(
+  { cluster, node, registerTaints }: KubeletInput,
+  config: KubeletConfiguration,
+  extraArgs: readonly Argument[],
+): string[] {
+  // The flag replaces the config's list, so it has to carry that too.
+  const taints =
+    registerTaints && node.taints.length > 0 ? taintsOver(config.registerWithTaints ?? [], node.taints) : [];
   const release = releaseOf(cluster.kubernetesVersion);
   const defaults = {
     'container-runtime-endpoint': isSocketInConfig(cluster) ? undefined : node.criSocket,
     'hostname-override': node.name === node.hostname ? undefined : node.name,
     'pod-infra-container-image': release.kubeletDroppedPauseImageFlag ? undefined : imageOf(cluster, 'pause'),
-    'register-with-taints': (registerTaints && node.taints.map(spelledTaint).join(',')) || undefined,
+    'register-with-taints': taints.map(spelledTaint).join(',') || undefined,
   };
   return commandFlags(defaults, extraArgs, release.extraArgsKeepTheirOrder);
 }

@@ -9,13 +9,18 @@ export interface ControlPlaneMarks {
   readonly taints: readonly Taint[];
 }
 
-export function controlPlaneMarks(node: NodeSpec, existingTaints: readonly Taint[]): ControlPlaneMarks {
-  const others = existingTaints.filter(
-    (taint) => !node.taints.some(({ key, effect }) => key === taint.key && effect === taint.effect),
+/** A node holds one taint for each key and effect. */
+export function taintsOver(below: readonly Taint[], above: readonly Taint[]): Taint[] {
+  const others = below.filter(
+    (taint) => !above.some(({ key, effect }) => key === taint.key && effect === taint.effect),
   );
+  return [...above, ...others];
+}
+
+export function controlPlaneMarks(node: NodeSpec, existingTaints: readonly Taint[]): ControlPlaneMarks {
   return {
     labels: { [CONTROL_PLANE_ROLE]: '', 'node.kubernetes.io/exclude-from-external-load-balancers': '' },
-    taints: [...node.taints, ...others],
+    taints: taintsOver(existingTaints, node.taints),
   };
 }
 
