@@ -93,3 +93,24 @@ it("registers a worker with the cluster's taints as well as its own", () => {
   expect(flags).toContain('--register-with-taints=b=own:NoSchedule,a=all:NoSchedule"');
   expect(worker('linux', { kubelet }).flags).not.toContain('taints');
 });
+
+function commandOf(component, settings, patches = []) {
+  const documents = { cluster: { ...cluster, ...settings }, init: { nodeRegistration: { name: 'cp1' } } };
+  const rendered = renderNode({ documents, role: 'init', os: 'linux', address: '192.0.2.10', patches });
+  return parse(named(rendered, `${component}.yaml`)).spec.containers[0].command;
+}
+
+it('puts no tuned flag over one from a patch, or one spelt with underscores', () => {
+  const rates = (...given) => commandOf('kube-controller-manager', ...given).filter((it) => /^--kube.api/.test(it));
+  const text = '- {op: add, path: /spec/containers/0/command/1, value: --kube-api-qps=50}';
+  const patches = parsePatches([{ name: 'kube-controller-manager+json.yaml', text }]);
+  expect(rates({}, patches)).toEqual(['--kube-api-qps=50', '--kube-api-burst=300']);
+  const controllerManager = { extraArgs: [{ name: 'kube_api_qps', value: '50' }] };
+  expect(rates({ controllerManager })).toEqual(['--kube_api_qps=50', '--kube-api-burst=300']);
+});
+
+it('follows a flag that is spelt with underscores, as the component does', () => {
+  const apiServer = { extraArgs: [{ name: 'authorization_config', value: '/a.yaml' }] };
+  const flags = commandOf('kube-apiserver', { apiServer }).filter((it) => it.startsWith('--authorization'));
+  expect(flags).toEqual(['--authorization_config=/a.yaml']);
+});

@@ -10,7 +10,7 @@ import { apiServer } from './api-server.ts';
 import { controllerManager, scheduler } from './controllers.ts';
 import { etcd, type EtcdPeer } from './etcd.ts';
 import type { Component, StaticPodInput } from './input.ts';
-import { staticPod, type StaticPodName } from './pod.ts';
+import { staticPod, withTuningBeneath, type StaticPodName } from './pod.ts';
 
 const COMPONENTS = {
   'kube-apiserver': apiServer,
@@ -37,7 +37,7 @@ function manifest(name: StaticPodName, component: Component, input: StaticPodInp
       { path: 'ClusterConfiguration.featureGates.RootlessControlPlane' },
     );
   }
-  const pod = applyPatches(name, staticPod(name, component, input), patches);
+  const pod = withTuningBeneath(name, applyPatches(name, staticPod(name, component, input), patches));
   const secret = pod.spec?.containers.some(({ env }) => env?.some(holdsCredential));
   return { ...yamlFile(layoutOf(dialect).manifest(name), pod, 0o600), secret };
 }

@@ -52,6 +52,20 @@ export function staticPod(name: StaticPodName, component: Component, input: Stat
   };
 }
 
+/** Of two flags the last counts, so a tuned one gives way where a patch has put the user's before it. */
+export function withTuningBeneath(name: StaticPodName, pod: V1Pod): V1Pod {
+  const tuned = remainingFlags(POD_TUNING[name]?.flags ?? {}, []).map(spelled);
+  const nameIn = (word: string | null): string => (word ?? '').replace(/=.*/s, '').replaceAll('_', '-');
+  const isKept = (word: string, index: number, words: string[]): boolean =>
+    !tuned.includes(word) || words.map(nameIn).indexOf(nameIn(word)) === index;
+  const containers = pod.spec?.containers.map((container) =>
+    container.name === name && container.command
+      ? { ...container, command: container.command.filter(isKept) }
+      : container,
+  );
+  return containers ? { ...pod, spec: { ...pod.spec, containers } } : pod;
+}
+
 function probes(name: StaticPodName, { health }: Component, input: StaticPodInput): Partial<V1Container> {
   const { cluster, timeouts = timeoutsOf(undefined) } = input;
   const namedPort = releaseOf(cluster.kubernetesVersion).probesUseNamedPorts;
