@@ -49,3 +49,11 @@ it.each([
 it('refuses a Service subnet with no room for DNS', () => {
   expect(() => dnsAddressOf(specOf({ networking: { serviceSubnet: '10.0.0.0/29' } }))).toThrow('too small');
 });
+
+it.each([
+  [undefined, 'ECDSA-P256'],
+  ['RSA-2048', 'ECDSA-P256'],
+  ['ECDSA-P384', 'ECDSA-P384'],
+])('takes the ECDSA gate beside the algorithm %s for %s', (encryptionAlgorithm, used) => {
+  expect(specOf({ featureGates: { PublicKeysECDSA: true }, encryptionAlgorithm }).encryptionAlgorithm).toBe(used);
+});

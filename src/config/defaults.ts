@@ -36,12 +36,15 @@ export function clusterSpecOf(cluster: ClusterConfiguration | undefined, kuberne
     clusterName: 'kubernetes',
     imageRepository: DEFAULT_IMAGE_REPOSITORY,
     certificatesDir: layoutOf(linux).defaultCertificatesDir,
-    encryptionAlgorithm: cluster?.featureGates?.PublicKeysECDSA ? 'ECDSA-P256' : 'RSA-2048',
+    encryptionAlgorithm: 'RSA-2048',
     certificateValidityPeriod: '8760h0m0s',
     caCertificateValidityPeriod: '87600h0m0s',
   }) as ClusterSpec;
+  // kubeadm prints and stores the default beside the gate, and goes by the gate.
+  const isGated = filled.featureGates?.PublicKeysECDSA && filled.encryptionAlgorithm === 'RSA-2048';
   return {
     ...filled,
+    ...(isGated && { encryptionAlgorithm: 'ECDSA-P256' }),
     apiVersion: 'kubeadm.k8s.io/v1beta4',
     kind: 'ClusterConfiguration',
     kubernetesVersion: releaseOf(kubernetesVersion).version,

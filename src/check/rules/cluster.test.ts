@@ -62,6 +62,8 @@ describe('fields and volumes', () => {
     ['kind-setting', kind({ nodes: [{ extraPortMappings: [{ hostPort: 80 }] }] })],
     ['kind-setting?', kind({ nodes: [{ extraMounts: [{ hostPath: '~/src', containerPath: '/src' }] }] })],
     ['kind-setting', kind({ name: 'My_Cluster' })],
+    ['cluster-feature-gate?', cluster({ featureGates: { PublicKeysECDSA: true }, encryptionAlgorithm: 'RSA-4096' })],
+    ['', cluster({ featureGates: { PublicKeysECDSA: true }, encryptionAlgorithm: 'ECDSA-P256' })],
     ['containerd-patch?', kind({ containerdConfigPatches: ['[plugins.cri.registry]\n'] })],
   ])('%#: %s', (expected, documents) => expect(broken(documents)).toBe(expected));
 

@@ -1,10 +1,11 @@
+import { clusterSpecOf } from '../../config/defaults.ts';
 import { nearest } from '../../config/nearest.ts';
 import { lookUp } from '../../releases/catalog/catalog.ts';
 import { MINOR_RELEASES } from '../../releases/table.ts';
 import type { Config, Problem, Rule } from '../rule.ts';
 import { commandLinesOf, flagNamed } from './support/arguments.ts';
 import { verdictOn } from './support/catalog-names.ts';
-import { ifReleaseIsCertain } from './support/context.ts';
+import { CLUSTER_DEFAULTS, ifReleaseIsCertain } from './support/context.ts';
 import { listed, quoted } from './support/expectations.ts';
 import { gatesInFlags, gatesInMap, type Gate } from './support/gates.ts';
 
@@ -63,6 +64,12 @@ export const featureGateRules: Rule[] = [
       const { minor } = config.target;
       const own = MINOR_RELEASES[`1.${minor}`]?.featureGates;
       if (!own) return;
+      const at = config.cluster.at('encryptionAlgorithm');
+      if (config.cluster.value?.featureGates?.PublicKeysECDSA && at.value && at.value !== 'ECDSA-P256') {
+        const used = clusterSpecOf(config.cluster.value, CLUSTER_DEFAULTS.kubernetesVersion).encryptionAlgorithm;
+        const message = `This contradicts the gate PublicKeysECDSA. keelson makes ${used} keys; kubeadm goes by the gate.`;
+        yield { at, message, hint: 'Remove the gate, and name the algorithm here.', severity: 'warning' };
+      }
       for (const { name, enabled, place } of gatesInMap(config.cluster.at('featureGates'))) {
         const gate = Object.hasOwn(own, name) ? own[name] : undefined;
         if (gate?.locked && gate.default !== enabled) {
