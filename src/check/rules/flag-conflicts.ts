@@ -9,6 +9,7 @@ import {
   STATIC_PODS,
   type Flag,
 } from './support/arguments.ts';
+import { describesCluster } from './support/context.ts';
 import { networkOf } from './support/networks.ts';
 
 /** The field that a flag stands in for, that field's value, and what does not learn of the flag. */
@@ -121,6 +122,14 @@ export const flagConflictRules: Rule[] = [
           at: flag.value,
           message,
           hint: 'Set it for each node with patches (patches.directory), or listen on 0.0.0.0.',
+        };
+      }
+      const name = config.kubeProxy.at('hostnameOverride');
+      if (name.value && describesCluster(config)) {
+        yield {
+          at: name,
+          message: "kube-proxy is given each node's own name by a flag, so this one is ignored.",
+          hint: 'Remove it, and name the node in nodeRegistration.name.',
         };
       }
       if (!config.cluster.node) return;

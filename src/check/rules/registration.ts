@@ -1,5 +1,7 @@
+import { linux } from '../../platform/linux.ts';
 import type { Config, Problem, Rule } from '../rule.ts';
 import { registrationsOf, socketsOf, type Text } from './support/arguments.ts';
+import { describesCluster } from './support/context.ts';
 import { between, oneOf, quoted, unmetIn, type Expectations } from './support/expectations.ts';
 import { dnsName, taintsAt } from './support/syntax.ts';
 import { isWindowsSocket } from './windows.ts';
@@ -39,6 +41,26 @@ function* socketProblems({ target }: Config, at: Text): Iterable<Problem> {
   }
 }
 
+function* overriddenEndpoint(config: Config): Iterable<Problem> {
+  const { kubelet, init, join, kind } = config;
+  const at = kubelet.at('containerRuntimeEndpoint');
+  const [first, joining] = [init, join].map((document) => document.value?.nodeRegistration?.criSocket);
+  const socket = first || joining;
+  // A kubelet's config that stands alone may be a node's own copy, and kind names the socket itself.
+  if (!at.value || (!socket && (kind.node || !(describesCluster(config) || join.node)))) return;
+  const [given, used] = [at.value, socket || linux.runtimeEndpoints[0]].map((url) =>
+    url?.replace(/^(unix:)?\/+(var\/(?=run\/))?/, ''),
+  );
+  if (given === used) return;
+  const runtime = socket ? quoted(socket) : 'the runtime that is found on the node, or under render containerd';
+  yield {
+    at,
+    message: `Each node's criSocket takes the place of this, so the kubelet will use ${runtime}.`,
+    hint: 'Remove it, and name the runtime in nodeRegistration.criSocket.',
+    severity: first ? 'error' : 'warning',
+  };
+}
+
 export const registrationRules: Rule[] = [
   {
     id: 'node-setting',
@@ -72,15 +94,7 @@ export const registrationRules: Rule[] = [
       "criSocket is not a URL of the container runtime's socket, or overrides another containerRuntimeEndpoint.",
     *check(config) {
       for (const at of socketsOf(config)) if (!isWindowsSocket(config, at)) yield* socketProblems(config, at);
-      const [at, socket] = [
-        config.kubelet.at('containerRuntimeEndpoint'),
-        config.init.value?.nodeRegistration?.criSocket,
-      ];
-      const [given, used] = [at.value, socket].map((url) => url?.replace(/^(unix:)?\/+(var\/(?=run\/))?/, ''));
-      if (given && used && given !== used) {
-        const message = `Each node's criSocket takes the place of this, so the kubelet will use ${quoted(socket)}.`;
-        yield { at, message, hint: 'Remove it, and name the runtime in nodeRegistration.criSocket.' };
-      }
+      yield* overriddenEndpoint(config);
     },
   },
   {
