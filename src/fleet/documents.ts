@@ -1,3 +1,4 @@
+import type { ApiEndpoint } from '../config/spec.ts';
 import type { Documents, InitConfiguration, JoinConfiguration, NodeRegistration } from '../config/types.ts';
 import type { JoinDetails } from '../workflows/init/run.ts';
 import type { Member } from './member.ts';
@@ -6,7 +7,15 @@ function registrationOf({ name, address, secondAddress }: Member, given: NodeReg
   const { kubeletExtraArgs = [] } = given;
   const nodeIp = { name: 'node-ip', value: [address, secondAddress ?? []].flat().join(',') };
   const hasOwnIp = kubeletExtraArgs.some((argument) => argument.name === nodeIp.name);
-  return { name, ...given, kubeletExtraArgs: hasOwnIp ? kubeletExtraArgs : [nodeIp, ...kubeletExtraArgs] };
+  return {
+    ...given,
+    name: given.name || name,
+    kubeletExtraArgs: hasOwnIp ? kubeletExtraArgs : [nodeIp, ...kubeletExtraArgs],
+  };
+}
+
+function endpointOf({ address }: Member, given: Partial<ApiEndpoint> = {}): Partial<ApiEndpoint> {
+  return { ...given, advertiseAddress: given.advertiseAddress || address };
 }
 
 /** In a cluster with no workers, control planes take pods. */
@@ -19,7 +28,7 @@ export function initDocumentOf(member: Member, members: readonly Member[], docum
   return {
     ...given,
     nodeRegistration: { ...taintsAmong(members), ...registrationOf(member, given?.nodeRegistration) },
-    localAPIEndpoint: { advertiseAddress: member.address, ...given?.localAPIEndpoint },
+    localAPIEndpoint: endpointOf(member, given?.localAPIEndpoint),
   };
 }
 
@@ -31,7 +40,7 @@ export function joinDocumentOf(
   details?: JoinDetails,
 ): JoinConfiguration {
   const given = member.documents?.join ?? documents.join;
-  const localAPIEndpoint = { advertiseAddress: member.address, ...given?.controlPlane?.localAPIEndpoint };
+  const localAPIEndpoint = endpointOf(member, given?.controlPlane?.localAPIEndpoint);
   return {
     ...given,
     nodeRegistration: { ...taintsAmong(members), ...registrationOf(member, given?.nodeRegistration) },
