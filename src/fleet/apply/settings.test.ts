@@ -1,5 +1,6 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { linux } from '../../platform/linux.ts';
+import { TOKEN_DEFAULTS } from '../../render/bootstrap-token.ts';
 import { Connections } from '../connections.ts';
 import { listedHosts, readFleet } from '../fleet-file.ts';
 import { readInputs } from './inputs.ts';
@@ -50,4 +51,24 @@ it("keeps a host's name and address where a kubeadm document has them empty", as
     { advertiseAddress: '198.51.100.1', bindPort: 7443 },
     { advertiseAddress: '198.51.100.2', bindPort: 7443 },
   ]);
+});
+
+describe("a new cluster's first token, which its hosts join with", () => {
+  const own = { ttl: '2h' };
+  const [mine, unsigned] = [{ groups: ['system:bootstrappers:mine'] }, { usages: ['authentication'] }];
+  const fit = { ttl: '5h', groups: [...mine.groups, ...TOKEN_DEFAULTS.groups] };
+
+  it.each([
+    [undefined, [own]],
+    [[], [own]],
+    [[mine], [own, mine]],
+    [[unsigned], [own, unsigned]],
+    [
+      [fit, mine],
+      [fit, mine],
+    ],
+  ])('lets nodes in, given %j', async (bootstrapTokens, expected) => {
+    const { sites } = await observed({ init: { bootstrapTokens } });
+    expect(sites[0].documents.init.bootstrapTokens).toEqual(expected);
+  });
 });
