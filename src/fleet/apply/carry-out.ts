@@ -1,6 +1,7 @@
 import type { V1Node } from '@kubernetes/client-node';
 import type { KubeClient } from '../../clients/kubernetes.ts';
 import { asStep, type Operation } from '../../findings/progress.ts';
+import { joinPhases } from '../../releases/phases.ts';
 import { CNI_CONFIG, cniConfigFile } from '../../render/pod-network.ts';
 import type { JoinDetails } from '../../workflows/init/run.ts';
 import { isNodeReady } from '../../workflows/node/registration.ts';
@@ -44,8 +45,9 @@ function joinHosts(
 ): Promise<unknown> {
   // A first control plane that was replaced joins like any other, with the settings that are its own.
   const asJoining = (task: Task): Member => {
-    const { nodeRegistration, localAPIEndpoint, timeouts } = task.documents?.init ?? {};
-    const join = { nodeRegistration, timeouts, controlPlane: { localAPIEndpoint } };
+    const { nodeRegistration, localAPIEndpoint, timeouts, skipPhases: skipped } = task.documents?.init ?? {};
+    const skipPhases = skipped?.filter((phase) => Object.hasOwn(joinPhases, phase));
+    const join = { nodeRegistration, timeouts, skipPhases, controlPlane: { localAPIEndpoint } };
     return invitation && task.isFirst ? { ...task, documents: { join } } : task;
   };
   const fleet = {

@@ -15,6 +15,7 @@ import { endpointOf, nodeSpecOf } from '../../workflows/node/observe.ts';
 import { judge } from '../../workflows/judge.ts';
 import { checkNode } from '../../workflows/node/preflight.ts';
 import { renderEverything } from '../../workflows/node/trial-render.ts';
+import { isSelected } from '../../workflows/steps.ts';
 import { isPlane } from '../member.ts';
 import { sharesCa } from './find-cluster.ts';
 import { MENDED_BY_INSTALLING } from './install.ts';
@@ -125,6 +126,7 @@ export async function preflightSite(run: ApplyRun, site: Site, real: Host, opera
     evidence: { since: new Date() },
   };
   await renderEverything(rehearsal);
+  if (!isSelected('preflight', { skip: (init ?? join)?.skipPhases })) return;
   const role = !isPlane(site) ? 'join-worker' : site.isFirst && !running ? 'init' : 'join-control-plane';
   const kubeletConfig = applyPatches('kubeletconfiguration', shared, patches);
   const findings = await checkNode({ ...rehearsal, kubeletConfig }, role, operation);

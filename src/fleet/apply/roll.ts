@@ -5,6 +5,7 @@ import type { Host } from '../../hosts/host.ts';
 import { versionOfImage } from '../../workflows/rollout/prepare.ts';
 import type { RolloutRequest, UpgradeOptions } from '../../workflows/rollout/request.ts';
 import { rollOut } from '../../workflows/rollout/rollout.ts';
+import { isSelected } from '../../workflows/steps.ts';
 import { isPlane, onMembers } from '../member.ts';
 import { drain } from '../drain.ts';
 import { withNewFiles } from './host-files.ts';
@@ -28,10 +29,13 @@ function upgradeOf({ cluster }: ApplyRun, { stored }: Running, { seen }: Site): 
 }
 
 export function rolloutRequestOf(run: ApplyRun, running: Running, site: Site, movesKubelet: boolean): RolloutRequest {
-  const { cluster, kubelet, kubeProxy } = run.documents;
+  const { cluster, kubelet, kubeProxy, init } = run.documents;
+  // What runs under the name of a skipped add-on is the user's own.
+  const skip = ['addon/coredns', 'addon/kube-proxy'].filter((it) => !isSelected(it, { skip: init?.skipPhases }));
   return {
     documents: { cluster, kubelet, kubeProxy, ...nodeDocumentsOf(run, site) },
     patches: site.patches,
+    selection: { skip },
     upgrade: upgradeOf(run, running, site) ?? (movesKubelet ? { renewCertificates: false } : undefined),
     storesConfig: site.address === run.sites.find(({ seen }) => seen.state === 'member')?.address,
     // TLS ends on this machine, so the administrator's key never reaches the worker.

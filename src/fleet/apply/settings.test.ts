@@ -1,11 +1,26 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { linux } from '../../platform/linux.ts';
+import { clusterKubeletConfigOf } from '../../render/kubelet/config.ts';
 import { TOKEN_DEFAULTS } from '../../render/bootstrap-token.ts';
+import { isSelected } from '../../workflows/steps.ts';
 import { Connections } from '../connections.ts';
 import { listedHosts, readFleet } from '../fleet-file.ts';
+import { preflightSite } from './host-checks.ts';
 import { readInputs } from './inputs.ts';
 import { nodeDocumentsOf } from './node-documents.ts';
 import { observeFleet } from './observe.ts';
+import { rolloutRequestOf } from './roll.ts';
+
+vi.mock('../../diagnose/facts.ts', async (original) => ({
+  ...(await original<object>()),
+  observeNode: async () => ({ hostname: 'machine' }),
+  detectCriSocket: () => 'unix:///run/containerd/containerd.sock',
+  kubeletVersionOf: async () => 'v1.34.3',
+}));
+vi.mock('../../workflows/node/trial-render.ts');
+vi.mock('../../diagnose/preflight.ts', () => ({
+  preflight: async () => [{ rule: 'Swap', severity: 'error', message: 'A check failed.' }],
+}));
 
 const operation = { signal: new AbortController().signal, report: () => undefined };
 const hosts = [
@@ -39,6 +54,8 @@ async function observed({ init = {}, join = {} }) {
   return observeFleet(beginning, listedHosts(file, connections), operation);
 }
 
+const runningAs = ({ cluster }) => ({ stored: { cluster, kubelet: clusterKubeletConfigOf(cluster, {}) } });
+
 it("keeps a host's name and address where a kubeadm document has them empty", async () => {
   const [nodeRegistration, localAPIEndpoint] = [{ name: '' }, { advertiseAddress: '', bindPort: 7443 }];
   const run = await observed({
@@ -70,5 +87,32 @@ describe("a new cluster's first token, which its hosts join with", () => {
   ])('lets nodes in, given %j', async (bootstrapTokens, expected) => {
     const { sites } = await observed({ init: { bootstrapTokens } });
     expect(sites[0].documents.init.bootstrapTokens).toEqual(expected);
+  });
+});
+
+describe('skipPhases', () => {
+  const skipping = { skipPhases: ['preflight'] };
+
+  it.each([
+    [{}, ['rejected', 'rejected', 'rejected']],
+    [{ init: skipping }, ['fulfilled', 'rejected', 'rejected']],
+    [{ join: skipping }, ['rejected', 'fulfilled', 'fulfilled']],
+  ])('leaves out the checks of the hosts that take %j', async (documents, expected) => {
+    const run = await observed(documents);
+    const results = await Promise.allSettled(run.sites.map((site) => preflightSite(run, site, bareHost(), operation)));
+    expect(results.map(({ status }) => status)).toEqual(expected);
+  });
+
+  it.each([
+    [[], ['addon/coredns', 'addon/kube-proxy']],
+    [['addon/coredns', 'certs'], ['addon/kube-proxy']],
+    [['addon'], []],
+  ])('keeps every later rollout off the add-ons in %j', async (skipPhases, managed) => {
+    const run = await observed({ init: { skipPhases } });
+    for (const site of run.sites) {
+      const { selection = {} } = rolloutRequestOf(run, runningAs(run), site, false);
+      const phases = ['control-plane', 'addon/coredns', 'addon/kube-proxy'];
+      expect(phases.filter((it) => isSelected(it, selection))).toEqual(['control-plane', ...managed]);
+    }
   });
 });
