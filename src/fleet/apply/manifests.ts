@@ -56,6 +56,11 @@ function serverSideApply(api: KubeClient, path: string, object: object): Promise
   return api.patch(`${path}?fieldManager=keelson&force=true&fieldValidation=Strict`, object, 'apply');
 }
 
+function noteApplied(api: KubeClient, digest: string): Promise<unknown> {
+  const record = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: memo.name }, data: { [memo.key]: digest } };
+  return serverSideApply(api, systemPath('ConfigMap', memo.name), record);
+}
+
 export async function applyManifests(api: KubeClient, { all, digest }: Manifests, operation: Operation): Promise<void> {
   const served = new Map<string, V1APIResourceList | undefined>();
   const unknownKind = failure('manifest', 'The cluster does not know this kind.', 'Add its CustomResourceDefinition.');
@@ -76,6 +81,8 @@ export async function applyManifests(api: KubeClient, { all, digest }: Manifests
 
   // A new kind takes a moment to be served, and a new namespace to get its account.
   const passes = (error: unknown): boolean => error === unknownKind || hasStatus(error, 403, 404);
+  // If this fails halfway, going back to the earlier manifests must apply them again.
+  await noteApplied(api, '');
   for (const { object, place } of all) {
     await retrying(() => apply(object), passes, newKindPatienceMs, operation.signal).catch((error: unknown) => {
       if (!(error instanceof KeelsonError)) throw error;
@@ -85,6 +92,5 @@ export async function applyManifests(api: KubeClient, { all, digest }: Manifests
       throw failure('manifest', message, `Mend ${place?.source.name}, and run this again.`, { place: at });
     });
   }
-  const record = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: memo.name }, data: { [memo.key]: digest } };
-  await serverSideApply(api, systemPath('ConfigMap', memo.name), record);
+  await noteApplied(api, digest);
 }

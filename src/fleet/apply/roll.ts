@@ -12,6 +12,7 @@ import { withNewFiles } from './host-files.ts';
 import { nodeDocumentsOf } from './node-documents.ts';
 import { patchNode, uncordoning } from '../node-object.ts';
 import type { ApplyRun, Running, Site } from './run.ts';
+import { putStamp } from './stamp.ts';
 import type { Task } from './tasks.ts';
 
 export function batchSizeOf({ file: { fleet } }: ApplyRun): number {
@@ -64,6 +65,9 @@ async function whileDrained(
 
 async function update(run: ApplyRun, running: Running, task: Task, host: Host, operation: Operation): Promise<void> {
   const request = rolloutRequestOf(run, running, task, task.kubelet !== undefined);
+  // The fingerprint misses a change to the cluster's objects, so going back to the earlier file would find nothing to do.
+  const { stamp } = task.seen;
+  if (stamp && task.isStale && isPlane(task)) await putStamp(host, { ...stamp, settings: '' });
   await withNewFiles(host, task.newFiles, operation, async () =>
     task.isStale ? (await rollOut(host, request, operation)).restarts : [],
   );

@@ -2,6 +2,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { linux } from '../../platform/linux.ts';
 import { clusterKubeletConfigOf } from '../../render/kubelet/config.ts';
 import { TOKEN_DEFAULTS } from '../../render/bootstrap-token.ts';
+import { rollOut } from '../../workflows/rollout/rollout.ts';
 import { isSelected } from '../../workflows/steps.ts';
 import { Connections } from '../connections.ts';
 import { listedHosts, readFleet } from '../fleet-file.ts';
@@ -9,8 +10,10 @@ import { preflightSite } from './host-checks.ts';
 import { readInputs } from './inputs.ts';
 import { nodeDocumentsOf } from './node-documents.ts';
 import { observeFleet } from './observe.ts';
-import { rolloutRequestOf } from './roll.ts';
+import { rollControlPlanes, rolloutRequestOf } from './roll.ts';
+import { parseStamp, STAMP_PATH } from './stamp.ts';
 
+vi.mock('../../workflows/rollout/rollout.ts');
 vi.mock('../../diagnose/facts.ts', async (original) => ({
   ...(await original<object>()),
   observeNode: async () => ({ hostname: 'machine' }),
@@ -115,4 +118,14 @@ describe('skipPhases', () => {
       expect(phases.filter((it) => isSelected(it, selection))).toEqual(['control-plane', ...managed]);
     }
   });
+});
+
+it("voids a control plane's stamp before it changes what the cluster shares", async () => {
+  const [run, host] = [await observed({}), bareHost()];
+  const stamp = { settings: 'earlier', version: 'v1.34.3', files: { '/a': 'b' }, fingerprint: 'same' };
+  await host.write([{ path: STAMP_PATH, content: JSON.stringify({ formatVersion: 1, ...stamp }) }]);
+  const task = { ...run.sites[0], seen: { ...run.sites[0].seen, stamp }, host, isStale: true, newFiles: [] };
+  vi.mocked(rollOut).mockResolvedValue({ restarts: [] });
+  await rollControlPlanes(run, runningAs(run), [task], operation);
+  expect(parseStamp((await host.read([STAMP_PATH]))[0])).toMatchObject({ ...stamp, settings: '' });
 });

@@ -40,8 +40,12 @@ export function parseStamp(bytes: Buffer | undefined): Stamp | undefined {
   }
 }
 
+export async function putStamp(host: Host, stamp: Stamp): Promise<void> {
+  const content = `${JSON.stringify({ formatVersion, ...stamp }, null, 2)}\n`;
+  await host.write([{ path: STAMP_PATH, content, mode: 0o600 }]);
+}
+
 export async function writeStamp(host: Host, stamp: Omit<Stamp, 'fingerprint'>, signal: AbortSignal): Promise<void> {
   const { fingerprint } = await probe(host, { fingerprint: fingerprintSnippet }, signal);
-  const content = `${JSON.stringify({ formatVersion, ...stamp, fingerprint }, null, 2)}\n`;
-  await host.write([{ path: STAMP_PATH, content, mode: 0o600 }]);
+  await putStamp(host, { ...stamp, fingerprint });
 }
