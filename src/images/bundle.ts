@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { packTar, type TarSource } from 'modern-tar/fs';
 import { failure } from '../findings/errors.ts';
 import { asStep, type Operation } from '../findings/progress.ts';
+import { withoutLogin } from './download.ts';
 import { fetchOfficial, officialFiles } from './official.ts';
 import { checkReference, qualified, runPull } from './pull.ts';
 import { isInstalled } from './tools.ts';
@@ -56,7 +57,7 @@ function pullInto(
   operation: Operation,
 ): Promise<void> {
   const name = fullName(image);
-  const source = mirror ? `${mirror.replace(/^https?:\/\/|\/+$/g, '')}/${name}` : name;
+  const source = mirror ? `${withoutLogin(mirror).replace(/^https?:\/\/|\/+$/g, '')}/${name}` : name;
   const copy = [
     ...['skopeo', '--override-os=linux', `--override-arch=${architecture}`, 'copy', '--remove-signatures'],
     ...(mirror?.startsWith('http:') ? ['--src-tls-verify=false'] : []),

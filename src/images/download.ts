@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import { HttpClient } from '../clients/http.ts';
+import { basicLoginOf, HttpClient } from '../clients/http.ts';
 import { proxyFor } from '../clients/proxy.ts';
 import { trustedAuthorities } from '../clients/trust-store.ts';
 import { failure, KeelsonError, messageOf } from '../findings/errors.ts';
@@ -19,9 +19,11 @@ export interface Fetching {
   readonly signal: AbortSignal;
 }
 
+export const withoutLogin = (url: string): string => url.replace(/(?<=^\w+:\/\/)[^/]*@/, '');
+
 export function notFetched(url: string, why: string): KeelsonError {
   const hint = 'Check the version and the network. Without internet, use a mirror or a bundle.';
-  return failure('download', `Could not download ${url}: ${why}`, hint);
+  return failure('download', `Could not download ${withoutLogin(url)}: ${why}`, hint);
 }
 
 export function mirrored(url: string, mirror: string | undefined): string {
@@ -35,7 +37,7 @@ async function fetching<T>(
   read: (response: IncomingMessage) => Promise<T>,
   redirects = 0,
 ): Promise<T> {
-  const { origin, host, pathname, search, protocol } = new URL(url);
+  const { origin, host, pathname, search, protocol, username } = new URL(url);
   if (!mayContact(host)) throw notFetched(url, 'KEELSON_OFFLINE=1 forbids it.');
   const machine = localHost();
   const client = new HttpClient(machine, origin, { ca: await trustedAuthorities(machine) }, proxyFor(url, process.env));
@@ -44,6 +46,7 @@ async function fetching<T>(
   try {
     const response = await client.open({
       path: pathname + search,
+      headers: username ? { authorization: basicLoginOf(new URL(url)) } : undefined,
       signal: AbortSignal.any([signal, stalled.signal]),
     });
     response.socket.on('data', () => timer.refresh());
@@ -90,7 +93,7 @@ export function fetchFile(url: string, path: string, sha256: string, options: Fe
     );
     const found = hash.digest('hex');
     if (found === sha256) return;
-    const message = `${url} has the SHA-256 ${found}, not the published ${sha256}.`;
+    const message = `${withoutLogin(url)} has the SHA-256 ${found}, not the published ${sha256}.`;
     throw failure('checksum', message, 'Try again. If it stays so, do not trust that server or what is in between.');
   });
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { fetchFile, fetchText, mirrored, notFetched, type Fetching } from './download.ts';
+import { fetchFile, fetchText, mirrored, notFetched, withoutLogin, type Fetching } from './download.ts';
 
 /** By what `uname -m` prints. */
 export const ARCHITECTURES: Readonly<Record<string, string>> = { x86_64: 'amd64', aarch64: 'arm64' };
@@ -37,7 +37,7 @@ export async function fetchOfficial(
   const list = await fetchText(mirrored(checksums, options.mirror), options);
   const lines = [...list.matchAll(/^([\da-f]{64})(?: +\*?(\S+))?\s*$/gm)];
   const [, sha256] = lines.find(([, , file]) => !file || url.endsWith(`/${file}`)) ?? [];
-  if (!sha256) throw notFetched(url, `${checksums} has no checksum for it.`);
+  if (!sha256) throw notFetched(url, `${withoutLogin(checksums)} has no checksum for it.`);
   await fetchFile(mirrored(url, options.mirror), join(folder, name), sha256, options);
   return sha256;
 }

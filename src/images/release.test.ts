@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { fetchText } from './download.ts';
 import { architecture } from './oci.ts';
 import { ensureRelease } from './release.ts';
 
@@ -41,4 +42,27 @@ test.runIf(process.platform === 'linux')('a release is kept only if its checksum
   expect(readdirSync(join(cache, 'v1')).filter((it) => !it.endsWith('.lock'))).toEqual([]);
   const folder = await ensureRelease('1.34.3', ['kubelet'], operation);
   expect(readFileSync(join(folder, 'kubelet'), 'utf8')).toBe('program');
+});
+
+test("a mirror's login is sent to it alone, and is never shown", async () => {
+  const logins = [];
+  const serve = async (answer) => {
+    const server = createServer(({ headers }, response) => {
+      logins.push(headers.authorization);
+      answer(response);
+    }).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    onTestFinished(() => void server.close());
+    return `127.0.0.1:${server.address().port}`;
+  };
+  const store = await serve((response) => response.end('text'));
+  const moved = await serve((response) => response.writeHead(302, { location: `http://${store}/a` }).end());
+  const refusing = await serve((response) => response.writeHead(401).end());
+  vi.stubEnv('no_proxy', '*');
+
+  expect(await fetchText(`http://me:secret@${moved}/a`, operation)).toBe('text');
+  expect(logins).toEqual([`Basic ${btoa('me:secret')}`, undefined]);
+  await expect(fetchText(`http://me:secret@${refusing}/a`, operation)).rejects.toThrow(
+    `download http://${refusing}/a:`,
+  );
 });
