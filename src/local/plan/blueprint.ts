@@ -11,6 +11,8 @@ import { defaultClusterName, defaultKindName, freeNodeName } from '../names.ts';
 import type { NodeRequest } from '../placement.ts';
 import { checkClusterName } from '../state.ts';
 import { nodeLimit } from '../subnets.ts';
+import { treesFor } from './documents.ts';
+import { pairsText } from './generated.ts';
 import { minorIn, withSettledRelease } from './release.ts';
 import type { ClusterRequest, ClusterSettings } from './request.ts';
 
@@ -100,6 +102,17 @@ function nodesOf(name: string, kind: KindCluster, tree: Node | undefined, settin
   return nodes;
 }
 
+/** They are laid over the file too, since a flag counts before it. */
+function gatesOverlay({ featureGates }: ClusterSettings, { networking }: KindCluster): Trees {
+  if (!featureGates) return {};
+  const component = { extraArgs: [{ name: 'feature-gates', value: pairsText(featureGates) }] };
+  return treesFor({
+    cluster: { apiServer: component, controllerManager: component, scheduler: component },
+    kubelet: { featureGates },
+    kubeProxy: networking?.kubeProxyMode === 'none' ? undefined : { featureGates },
+  });
+}
+
 /** Does no I/O. Any error in the config or the overrides throws. Without a version, less of them is certain. */
 export function blueprintOf(request: ClusterRequest, kubernetesVersion?: string): Blueprint {
   const { settings, asKind = false } = request;
@@ -118,7 +131,11 @@ export function blueprintOf(request: ClusterRequest, kubernetesVersion?: string)
     kind: { ...given, featureGates: { ...given.featureGates, ...settings.featureGates } },
     nodes: nodesOf(name, given, kindTree, settings),
     patches: patchesOf(kindTree, []),
-    overlays: [withSettledRelease(documents, settings.kubernetesVersion, kubernetesVersion), flags.trees],
+    overlays: [
+      withSettledRelease(documents, settings.kubernetesVersion, kubernetesVersion),
+      gatesOverlay(settings, given),
+      flags.trees,
+    ],
     minorInFile: minorIn(documents),
   };
 }

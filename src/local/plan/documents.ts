@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { emptyDocument, isArgumentsKey, overlaid } from '../../config/convert.ts';
 import { documentTypes, type DocumentName, type Trees } from '../../config/document-types.ts';
 import { withKindPatches } from '../../config/kind/apply.ts';
-import { mergedByKind } from '../../config/kind/patches.ts';
+import { mergedList } from '../../config/kind/patches.ts';
 import type { Patch } from '../../config/patches/parse.ts';
 import { refusal } from '../../config/patches/refusal.ts';
 import { documentsOf } from '../../config/read.ts';
@@ -30,8 +30,9 @@ const fixedSettings: readonly (readonly [DocumentName, ...string[]])[] = [
 
 /** Arguments whose `key=value` lists a kind field fills too. */
 const pairLists = ['feature-gates', 'runtime-config', 'node-labels'];
+const checksKey = 'ignorePreflightErrors';
 
-function treesFor(documents: Documents): Trees {
+export function treesFor(documents: Documents): Trees {
   const entries = documentTypes.flatMap((type) => {
     const value = type.name !== 'kind' && documents[type.name];
     return value ? [[type.name, merged(emptyDocument(type), nodeOf(value, type.kind))] as const] : [];
@@ -49,24 +50,53 @@ function refuseChanges(generated: Trees, patched: Trees): void {
   }
 }
 
-/** A patch's list adds to that of a field, where kind would drop the field's. An argument that stayed empty goes. */
-function settledArgument(item: Node, generated: Node | undefined): Node[] {
-  const [name, value] = ['name', 'value'].map((key) => textOf(childOf(item, key)));
-  const own = itemsOf(generated).find((it) => textOf(childOf(it, 'name')) === name);
-  const ownValue = textOf(childOf(own, 'value'));
-  if (ownValue === '' && value === '') return [];
-  if (!ownValue || !pairLists.includes(name ?? '')) return [item];
-  const pairs = `${ownValue},${value}`.split(',').filter(Boolean);
-  const byKey = new Map(pairs.map((pair) => [pair.split('=')[0]?.trim(), pair]));
-  return [nodeOf({ name, value: [...byKey.values()].join(',') }, item.path)];
+const partOf = (argument: Node, key: 'name' | 'value'): string => textOf(childOf(argument, key)) ?? '';
+
+/** Those of `items` that are lists of pairs add to their namesakes in `below`, and win a clash. */
+function withPairsOf(below: readonly Node[], items: readonly Node[]): Node[] {
+  return items.map((item) => {
+    const name = partOf(item, 'name');
+    const valuesIn = (list: readonly Node[]): Node[] => list.filter((it) => partOf(it, 'name') === name);
+    // A component adds up a repeated one, so only the first takes them in.
+    if (!pairLists.includes(name) || valuesIn(items)[0] !== item) return item;
+    const earlier = valuesIn(below).map((it) => partOf(it, 'value'));
+    if (!earlier.some(Boolean)) return item;
+    const pairs = [...earlier, partOf(item, 'value')].join(',').split(',').filter(Boolean);
+    const byKey = new Map(pairs.map((pair) => [pair.split('=')[0]?.trim(), pair]));
+    return nodeOf({ name, value: [...byKey.values()].join(',') }, item.path);
+  });
 }
 
+/** The preflight checks of both lists. `all` must stand alone. */
+export function bothChecks(below: readonly string[] = [], above: readonly string[] = []): string[] {
+  const names = [...new Set([...below, ...above])];
+  return names.some((name) => name.toLowerCase() === 'all') ? ['all'] : names;
+}
+
+function withChecksOf(below: readonly Node[], items: readonly Node[]): Node[] {
+  const byName = new Map([...below, ...items].map((it) => [textOf(it) ?? '', it]));
+  return bothChecks([...byName.keys()]).map((name) => byName.get(name) ?? nodeOf(name, checksKey));
+}
+
+/** A flag names one gate, label or check, so the others of the file stay. */
+function mergedOver(base: Node | undefined, overlay: Node): Node {
+  return merged(base, overlay, (name, below, above) => {
+    if (name === checksKey) return withChecksOf(below, above);
+    return mergedList(name, below, isArgumentsKey(name) ? withPairsOf(below, above) : above);
+  });
+}
+
+/** A patch's list adds to that of a field, where kind would drop the field's. An argument that stayed empty goes. */
 function settled(node: Node, generated: Node | undefined): Node {
   if (node.type !== 'map') return node;
   const entries = node.entries.map(([key, child]): [string, Node] => {
     const own = childOf(generated, key);
-    if (!isArgumentsKey(key) || child.type !== 'list') return [key, settled(child, own)];
-    return [key, { ...child, items: child.items.flatMap((item) => settledArgument(item, own)) }];
+    if (child.type !== 'list') return [key, settled(child, own)];
+    if (key === checksKey) return [key, { ...child, items: withChecksOf(itemsOf(own), child.items) }];
+    if (!isArgumentsKey(key)) return [key, child];
+    const blanks = itemsOf(own).flatMap((it) => (partOf(it, 'value') ? [] : partOf(it, 'name')));
+    const items = child.items.filter((it) => partOf(it, 'value') || !blanks.includes(partOf(it, 'name')));
+    return [key, { ...child, items: withPairsOf(itemsOf(own), items) }];
   });
   return { ...node, entries };
 }
@@ -93,7 +123,7 @@ export function planNode(blueprint: Blueprint, node: NodeBlueprint, site: Site, 
   const generated = treesFor(isFounder ? { init, cluster, kubeProxy, kubelet } : { join, kubelet });
   const common = withKindPatches(generated, blueprint.patches);
   const patchedWith = (patches: NodeBlueprint['patches']): Trees =>
-    blueprint.overlays.reduce((sum, above) => overlaid(sum, above, mergedByKind), withKindPatches(common, patches));
+    blueprint.overlays.reduce((sum, above) => overlaid(sum, above, mergedOver), withKindPatches(common, patches));
   const shared = patchedWith(node.patches.filter(({ type }) => type.name !== 'kubelet'));
   refuseChanges(generated, shared);
   const names: DocumentName[] = isFounder ? ['init', 'cluster', 'kubelet', 'kubeProxy'] : ['join'];

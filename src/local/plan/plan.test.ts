@@ -110,6 +110,40 @@ describe("kind's config", () => {
   });
 });
 
+describe('flags over a file', () => {
+  const gates = (...values: string[]) => ({ extraArgs: values.map((value) => ({ name: 'feature-gates', value })) });
+  const gated = (...values: string[]) => merges({ kind: 'ClusterConfiguration', apiServer: gates(...values) });
+  const argumentsOf = (cluster, settings?) => planOf(cluster, settings).plans[0].documents.cluster.apiServer.extraArgs;
+
+  it("add their gates to the file's, and win a clash", () => {
+    const file = gated('WatchList=true,ImageVolume=false');
+    const overrides = { cluster: { apiServer: gates('ImageVolume=true') } };
+    for (const settings of [{ overrides }, { featureGates: { ImageVolume: true } }]) {
+      const [{ value }, ...others] = argumentsOf(file, settings);
+      expect([value.split(',').sort(), others]).toEqual([['ImageVolume=true', 'WatchList=true'], []]);
+    }
+    const kubelet = merges({ kind: 'KubeletConfiguration', featureGates: { ImageVolume: false } });
+    const [{ documents }] = planOf(kubelet, { featureGates: { ImageVolume: true } }).plans;
+    expect(documents.kubelet.featureGates).toEqual({ ImageVolume: true });
+  });
+
+  it("do not bring a field's gate back with a repeated argument", () => {
+    const file = { featureGates: { ImageVolume: true }, ...gated('ImageVolume=false', 'WatchList=true') };
+    expect(argumentsOf(file)).toEqual(gates('ImageVolume=false', 'WatchList=true').extraArgs);
+  });
+
+  it.each([
+    ['Port-80', 'Port-81', ['NumCPU', 'Mem', 'Port-80', 'Port-81']],
+    ['all', 'Port-81', ['all']],
+    ['Port-80', 'all', ['all']],
+  ])('ignore the check %s of the file and %s of a flag', (inFile, inFlag, expected) => {
+    const ignoring = (name) => ({ nodeRegistration: { ignorePreflightErrors: [name] } });
+    const file = merges({ kind: 'InitConfiguration', ...ignoring(inFile) });
+    const [{ documents }] = planOf(file, { overrides: { init: ignoring(inFlag) } }).plans;
+    expect(documents.init.nodeRegistration.ignorePreflightErrors).toEqual(expected);
+  });
+});
+
 describe("containerd's config", () => {
   const base = 'version = 2\n[a]\nratio = 1.0\ncount = 1\ngone = true\n';
   const patched = (cluster: object) => patchedContainerdConfig(base, planOf(cluster).blueprint.kindTree);

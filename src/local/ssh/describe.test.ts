@@ -19,3 +19,10 @@ it("keeps the file's arguments and gates beside those of flags", () => {
     gates('AllAlpha=false'),
   ]);
 });
+
+it("ignores the file's preflight checks as well as those of flags", () => {
+  const ignoring = (name) => ({ nodeRegistration: { ignorePreflightErrors: [name] } });
+  const text = JSON.stringify({ apiVersion: 'kubeadm.k8s.io/v1beta4', kind: 'InitConfiguration', ...ignoring('Mem') });
+  const { init } = documentsFor({ config: { name: 'kubeadm.json', text }, overrides: { init: ignoring('NumCPU') } });
+  expect(init.nodeRegistration.ignorePreflightErrors).toEqual(['Mem', 'NumCPU']);
+});

@@ -36,6 +36,14 @@ it('keeps dots, commas and signs in the value of a flag', () => {
   expect(mountIn('/a:b:/c:ro')).toEqual({ hostPath: '/a:b', containerPath: '/c', readOnly: true });
 });
 
+it("adds up kubeadm's lists when they are repeated", () => {
+  const lists = ['skip-phases=addon/coredns', 'skip-phases=addon/kube-proxy'];
+  const checks = ['ignore-preflight-errors=Swap,Mem', 'ignore-preflight-errors=NumCPU'];
+  const { init } = extraConfigIn([...lists, ...checks].map((it) => `kubeadm.${it}`));
+  expect(init.skipPhases).toEqual(['addon/coredns', 'addon/kube-proxy']);
+  expect(init.nodeRegistration.ignorePreflightErrors).toEqual(['Swap', 'Mem', 'NumCPU']);
+});
+
 it.each([
   [() => memoryIn('4'), /at least 512 MiB/],
   [() => memoryIn('lots'), /not an amount/],

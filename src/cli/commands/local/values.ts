@@ -100,7 +100,11 @@ export function extraConfigIn(texts: readonly string[]): Documents {
   const pairs = (component: string): Record<string, string | undefined> =>
     Object.fromEntries(of(component).map(({ name, value }) => [name, value]));
   const kubeadm = pairs('kubeadm');
-  const ignorePreflightErrors = kubeadm['ignore-preflight-errors']?.split(',');
+  const listed = (key: string): string[] | undefined => {
+    const given = of('kubeadm').filter(({ name }) => name === key);
+    return given.length > 0 ? given.flatMap(({ value = '' }) => value.split(',')) : undefined;
+  };
+  const ignorePreflightErrors = listed('ignore-preflight-errors');
   const nodeRegistration = { kubeletExtraArgs: of('kubelet'), ignorePreflightErrors };
   return {
     cluster: {
@@ -110,7 +114,7 @@ export function extraConfigIn(texts: readonly string[]): Documents {
       etcd: of('etcd').length > 0 ? { local: { extraArgs: of('etcd') } } : undefined,
       networking: { podSubnet: kubeadm['pod-network-cidr'], serviceSubnet: kubeadm['service-cidr'] },
     },
-    init: { nodeRegistration, skipPhases: kubeadm['skip-phases']?.split(',') },
+    init: { nodeRegistration, skipPhases: listed('skip-phases') },
     join: { nodeRegistration },
     kubeProxy: of('kube-proxy').length > 0 ? pairs('kube-proxy') : undefined,
   };
