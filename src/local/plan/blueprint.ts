@@ -34,6 +34,7 @@ export interface Blueprint {
   readonly patches: readonly KindPatch[];
   /** Merged over the patched documents, in order. */
   readonly overlays: readonly Trees[];
+  readonly flagsSetProxy: boolean;
   readonly warnings: readonly Finding[];
   /** Such as `1.33`, where a ClusterConfiguration names a release. */
   readonly minorInFile?: string;
@@ -136,6 +137,7 @@ export function blueprintOf(request: ClusterRequest, kubernetesVersion?: string)
       gatesOverlay(settings, given),
       flags.trees,
     ],
+    flagsSetProxy: overrides?.kubeProxy !== undefined,
     minorInFile: minorIn(documents),
   };
 }

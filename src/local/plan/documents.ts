@@ -6,7 +6,17 @@ import { mergedList } from '../../config/kind/patches.ts';
 import type { Patch } from '../../config/patches/parse.ts';
 import { refusal } from '../../config/patches/refusal.ts';
 import { documentsOf } from '../../config/read.ts';
-import { childOf, itemsOf, merged, nodeOf, textOf, valueOf, type Node } from '../../config/tree.ts';
+import {
+  childOf,
+  itemsOf,
+  merged,
+  nodeOf,
+  textOf,
+  valueOf,
+  withChild,
+  type MapNode,
+  type Node,
+} from '../../config/tree.ts';
 import type { Documents } from '../../config/types.ts';
 import { isMapping } from '../../config/values.ts';
 import { toYaml } from '../../config/yaml-writer.ts';
@@ -41,6 +51,10 @@ export function treesFor(documents: Documents): Trees {
 }
 
 function refuseChanges(generated: Trees, patched: Trees): void {
+  for (const dryRun of [patched.init, patched.join].map((it) => childOf(it, 'dryRun'))) {
+    if (dryRun && valueOf(dryRun) === true)
+      throw refusal(dryRun, 'dryRun would still boot the nodes of a local cluster.', 'Remove it, and pass --dry-run.');
+  }
   for (const [name, ...path] of fixedSettings) {
     const [before, after] = [generated, patched].map((trees) => childOf(trees[name], ...path));
     if (!after || isDeepStrictEqual(valueOf(after), before ? valueOf(before) : {})) continue;
@@ -101,6 +115,14 @@ function settled(node: Node, generated: Node | undefined): Node {
   return { ...node, entries };
 }
 
+/** The tag of the image's etcd is no reason to refuse an external one. */
+function withOneEtcd(trees: Trees, generated: Trees): Trees {
+  const [local, own] = [trees, generated].map(({ cluster }) => childOf(cluster, 'etcd', 'local'));
+  const isUntouched = local && own && isDeepStrictEqual(valueOf(local), valueOf(own));
+  if (!isUntouched || !childOf(trees.cluster, 'etcd', 'external')) return trees;
+  return { ...trees, cluster: withChild(trees.cluster as MapNode, ['etcd', 'local'], undefined) };
+}
+
 /** The RFC 7386 patch that makes `to` of `from`. */
 function differenceOf(from: unknown, to: unknown): unknown {
   if (!isMapping(from) || !isMapping(to)) return to ?? null;
@@ -124,7 +146,7 @@ export function planNode(blueprint: Blueprint, node: NodeBlueprint, site: Site, 
   const common = withKindPatches(generated, blueprint.patches);
   const patchedWith = (patches: NodeBlueprint['patches']): Trees =>
     blueprint.overlays.reduce((sum, above) => overlaid(sum, above, mergedOver), withKindPatches(common, patches));
-  const shared = patchedWith(node.patches.filter(({ type }) => type.name !== 'kubelet'));
+  const shared = withOneEtcd(patchedWith(node.patches.filter(({ type }) => type.name !== 'kubelet')), generated);
   refuseChanges(generated, shared);
   const names: DocumentName[] = isFounder ? ['init', 'cluster', 'kubelet', 'kubeProxy'] : ['join'];
   const trees: Trees = Object.fromEntries(

@@ -87,6 +87,27 @@ describe("kind's config", () => {
     expect(planOf(patched).subnets).toEqual({ pods: undefined, services: '10.9.0.0/16' });
   });
 
+  it('tells of a subnet that is asked for, though it is the usual one', () => {
+    const networking = { podSubnet: '10.244.0.0/16' };
+    for (const { subnets } of [planOf({ networking }), planOf({}, { overrides: { cluster: { networking } } })])
+      expect(subnets).toEqual({ pods: '10.244.0.0/16', services: undefined });
+  });
+
+  it("takes an external etcd in place of the image's", () => {
+    const etcd = { external: { endpoints: ['http://192.0.2.1:2379'] } };
+    const { blueprint } = planOf(merges({ kind: 'ClusterConfiguration', etcd }));
+    const image = { flavour: 'keelson', kubernetesVersion, etcdImageTag: '3.5.16-0' } as const;
+    expect(rehearse(blueprint, { driver: 'docker', image }).plans[0].documents.cluster.etcd).toEqual(etcd);
+  });
+
+  it('refuses flags for a kube-proxy that is off', () => {
+    const overrides = { kubeProxy: { mode: 'nftables' } };
+    const skipped = merges({ kind: 'InitConfiguration', skipPhases: ['addon'] });
+    for (const cluster of [{ networking: { kubeProxyMode: 'none' } }, skipped])
+      expect(() => planOf(cluster, { overrides })).toThrow('kube-proxy is turned off');
+    expect(planOf({}, { overrides }).plans[0].documents.kubeProxy.mode).toBe('nftables');
+  });
+
   it('hides secrets in the config that it shows', () => {
     const token = 'abcdef.0123456789abcdef';
     const shown = shownConfig(planOf(merges({ kind: 'InitConfiguration', bootstrapTokens: [{ token }] })).plans[0]);
@@ -100,6 +121,7 @@ describe("kind's config", () => {
     [merges({ kind: 'InitConfiguration', localAPIEndpoint: { bindPort: 7443 } }), /keelson sets localAPIEndpoint/],
     [{ nodes: [merges(join({ taints: [] }), { kind: 'InitConfiguration' })] }, /runs init, not join/],
     [{ ...merges(join({ name: 'same' })), nodes: [plane, worker, worker] }, /register as same/],
+    [merges({ kind: 'InitConfiguration', dryRun: true }), /dryRun would still boot/],
     [{ nodes: [worker] }, /control.plane/],
   ])('refuses %j', (cluster, message) => expect(() => planOf(cluster)).toThrow(message));
 

@@ -1,8 +1,10 @@
 import { loadConfig } from '../../check/load.ts';
 import { redact } from '../../diagnose/redact.ts';
+import type { Documents } from '../../config/types.ts';
 import { toYaml } from '../../config/yaml-writer.ts';
 import { failure } from '../../findings/errors.ts';
 import { releaseOf } from '../../releases/release.ts';
+import { isSelected } from '../../workflows/steps.ts';
 import { chooseSubnets, nodeAddressIn } from '../subnets.ts';
 import { founderOf, type Blueprint } from './blueprint.ts';
 import { planNode, registeredName, type NodePlan } from './documents.ts';
@@ -36,6 +38,13 @@ function refuseNamesakes(plans: readonly NodePlan[]): void {
   throw failure('patch', `Two nodes would register as ${twice}.`, hint);
 }
 
+function refuseIdleProxyFlags({ flagsSetProxy }: Blueprint, { cluster, init }: Documents): void {
+  const runs = !cluster?.proxy?.disabled && isSelected('addon/kube-proxy', { skip: init?.skipPhases });
+  if (runs || !flagsSetProxy) return;
+  const message = 'kube-proxy is turned off, so --extra-config for it would be ignored.';
+  throw failure('usage', message, 'Leave that out, or turn kube-proxy on.');
+}
+
 /**
  * Plans every node on an imagined network, so that whatever would be refused is refused before a node boots.
  * It also tells which subnets the real network must have, since a patch may set them.
@@ -57,16 +66,22 @@ export function rehearse(
   const nodes = blueprint.nodes.map(({ name }, index) => placed(name, index));
   const isShared = blueprint.nodes.filter(({ role }) => role === 'control-plane').length > 1;
   const loadBalancer = isShared ? placed('load-balancer', nodes.length) : undefined;
-  const plans = planNodes(blueprint, { ...facts, subnets, nodes, loadBalancer, apiHost: '127.0.0.1' });
+  const site = { ...facts, subnets, nodes, loadBalancer, apiHost: '127.0.0.1' };
+  const plans = planNodes(blueprint, site);
   refuseNamesakes(plans);
   const { documents } = plans[0];
   loadConfig(undefined, { reader: 'init', overrides: documents });
+  refuseIdleProxyFlags(blueprint, documents);
   const { podSubnet, serviceSubnet } = documents.cluster?.networking ?? {};
+  // A subnet that stays the same on another network was asked for, though it be the usual one.
+  const other = chooseSubnets([usual.pods, usual.services]);
+  const moved = { pods: asked.pods ?? other.pods, services: asked.services ?? other.services };
+  const there = planNode(blueprint, founderOf(blueprint.nodes), { ...site, subnets: moved }, true).documents.cluster;
   return {
     plans,
     subnets: {
-      pods: podSubnet === subnets.pods ? asked.pods : podSubnet,
-      services: serviceSubnet === subnets.services ? asked.services : serviceSubnet,
+      pods: podSubnet === there?.networking?.podSubnet ? podSubnet : undefined,
+      services: serviceSubnet === there?.networking?.serviceSubnet ? serviceSubnet : undefined,
     },
   };
 }
