@@ -28,3 +28,18 @@ it.each([
   expect(plan.kubernetesVersion).toBe(node);
   expect(plan.nodes[0].config).toContain(`kubernetesVersion: ${plane}\n`);
 });
+
+it('refuses a flag for another release than the image has', () => {
+  const settings = { image: 'kindest/node:v1.34.3', kubernetesVersion: '1.32' };
+  expect(() => planCluster({ settings }, operation)).toThrow('holds Kubernetes v1.34.3, not 1.32');
+});
+
+it.each([
+  ['flag', 'file', 'flag'],
+  [undefined, 'file', 'file'],
+  [undefined, undefined, 'stored'],
+])('takes the name from %s in a flag and %s in the file, before the default', (name, inFile, expected) => {
+  const text = JSON.stringify({ apiVersion: 'kind.x-k8s.io/v1alpha4', kind: 'Cluster', name: inFile });
+  const request = { name, defaultName: 'stored', settings: { config: { name: 'kind.json', text } } };
+  expect(planCluster(request, operation).name).toBe(expected);
+});

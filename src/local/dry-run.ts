@@ -2,6 +2,7 @@ import { redact } from '../diagnose/redact.ts';
 import type { Operation } from '../findings/progress.ts';
 import { publishedNodeImage } from '../images/published.ts';
 import { contextNameOf } from './names.ts';
+import { checkRelease } from './node-image.ts';
 import { blueprintOf, founderOf, type NodeBlueprint } from './plan/blueprint.ts';
 import { patchedContainerdConfig } from './plan/containerd.ts';
 import { rehearse, shownConfig } from './plan/rehearsal.ts';
@@ -27,6 +28,7 @@ export function planCluster(given: ClusterRequest, { report }: Operation): Clust
   const [{ image }, request] = [founderOf(draft.nodes), forNewCluster(given, draft)];
   const { kubernetesVersion: asked, driver = 'DRIVER' } = request.settings;
   const kubernetesVersion = versionIn(image) ?? versionIn(publishedNodeImage(asked)) ?? `${asked}.0`;
+  if (image && versionIn(image)) checkRelease({ name: image, kubernetesVersion }, asked);
   const blueprint = blueprintOf(request, kubernetesVersion);
   const { name, asKind, kindTree, warnings } = blueprint;
   const { plans } = rehearse(blueprint, { driver, image: { flavour: 'keelson', kubernetesVersion } });

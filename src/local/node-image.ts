@@ -89,8 +89,13 @@ export async function prepareImage(
     ? usualImage(driver, publishedNodeImage(kubernetesVersion), build, operation)
     : namedImage(driver, reference, operation));
   const image = await describe(driver, stored);
-  if (!kubernetesVersion || matchesVersion(image.kubernetesVersion, kubernetesVersion)) return image;
-  const message = `${image.name} holds Kubernetes ${image.kubernetesVersion}, not ${kubernetesVersion}.`;
+  checkRelease(image, kubernetesVersion);
+  return image;
+}
+
+export function checkRelease(image: Pick<BootImage, 'name' | 'kubernetesVersion'>, asked: string | undefined): void {
+  if (!asked || matchesVersion(image.kubernetesVersion, asked)) return;
+  const message = `${image.name} holds Kubernetes ${image.kubernetesVersion}, not ${asked}.`;
   throw failure('kubernetes-version', message, 'Leave out the version or the image.');
 }
 

@@ -36,7 +36,11 @@ const settingNames = {
 } as const satisfies Partial<Record<keyof ClusterSettings, string>>;
 
 /** How an existing cluster is not what was asked for. */
-function differenceFrom(cluster: LocalCluster, made: ClusterSettings, asked: ClusterSettings): string | undefined {
+export function differenceFrom(
+  cluster: LocalCluster,
+  made: ClusterSettings,
+  { settings: asked, unlimited = [] }: ClusterRequest,
+): string | undefined {
   const { nodes, kubernetesVersion, isolated, driver, highlyAvailable, config } = asked;
   if (kubernetesVersion && !matchesVersion(cluster.kubernetesVersion, kubernetesVersion))
     return `Kubernetes ${cluster.kubernetesVersion}`;
@@ -45,6 +49,8 @@ function differenceFrom(cluster: LocalCluster, made: ClusterSettings, asked: Clu
   if (driver && driver !== cluster.driver) return `--driver ${cluster.driver}`;
   if (highlyAvailable === !cluster.loadBalancer) return `--ha=${!highlyAvailable}`;
   if (config && config.text !== made.config?.text) return 'another --config';
+  const limit = unlimited.find((key) => made[key] !== undefined);
+  if (limit) return `a limit of ${settingNames[limit]}`;
   const differs = (key: keyof ClusterSettings): boolean =>
     asked[key] !== undefined && !isDeepStrictEqual(JSON.parse(JSON.stringify(asked[key])), made[key]);
   const [, name] = Object.entries(settingNames).find(([key]) => differs(key as keyof ClusterSettings)) ?? [];
@@ -59,7 +65,7 @@ async function reuse(cluster: LocalCluster, request: ClusterRequest, operation: 
     throw failure('cluster-exists', `The cluster ${name} exists.`, startHint);
   }
   const { settings, podNetwork } = await recall(name);
-  const difference = differenceFrom(cluster, settings, request.settings);
+  const difference = differenceFrom(cluster, settings, request);
   if (difference) throw failure('cluster-exists', `The cluster ${name} exists, with ${difference}.`, hint);
   const [context, files] = [storedContextName(cluster), kubeconfigFiles(request.kubeconfig)];
   await checkContext(files, context);

@@ -125,7 +125,7 @@ export function blueprintOf(request: ClusterRequest, kubernetesVersion?: string)
   refuseErrors(warnings);
   const { kind: kindTree, ...documents } = file.trees;
   const given = ((kindTree && valueOf(kindTree)) ?? {}) as KindCluster;
-  const name = request.name ?? (given.name || (asKind ? defaultKindName : defaultClusterName));
+  const name = request.name ?? (given.name || request.defaultName || (asKind ? defaultKindName : defaultClusterName));
   checkClusterName(name);
   return {
     ...{ name, asKind, kindTree, warnings },

@@ -27,10 +27,14 @@ export interface ClusterSettings extends Pick<NodeRequest, 'cpus' | 'memoryBytes
 export interface ClusterRequest {
   /** Counts before the name in the config. */
   readonly name?: string;
+  /** Counts after the name in the config. */
+  readonly defaultName?: string;
   /** As kind does it: its names, only its config, and an existing cluster is an error. */
   readonly asKind?: boolean;
   /** An existing cluster must agree with these. */
   readonly settings: ClusterSettings;
+  /** The limits that were turned off by name. An existing cluster must not have them. */
+  readonly unlimited?: readonly ('cpus' | 'memoryBytes')[];
   /** Fill what `settings` leave out, for a new cluster. */
   readonly defaults?: ClusterSettings;
   readonly kubeconfig?: string;

@@ -67,6 +67,8 @@ export default defineCommand({
     if (flags.mount === !mounts)
       throw usageError('--mount and --mount-string go together.', 'Give only --mount-string.');
     const driver = flags.driver ?? flags['vm-driver'];
+    if (driver !== (flags['vm-driver'] ?? driver))
+      throw usageError('--driver and --vm-driver name different drivers.', 'Give one.');
     const isSsh = driver === 'ssh' || driver === 'generic';
     const given = { ...flags, driver: isSsh ? undefined : driver };
     const settings: ClusterSettings = {
@@ -85,10 +87,12 @@ export default defineCommand({
     // A flag such as --memory no-limit sets nothing, and must still beat its default.
     const unset = Object.entries(stored).filter(([key]) => given[key as keyof Defaultable] === undefined);
     const defaults = defaultableIn(Object.fromEntries(unset));
-    const name = givenProfile(flags) ?? stored.profile;
-    const profile = name ?? defaultClusterName;
+    const name = givenProfile(flags);
+    const profile = name ?? stored.profile ?? defaultClusterName;
     if (isSsh || isOverSsh(profile)) return startBySsh(invocation, profile, settings, defaults.kubernetesVersion);
     refuseSshFlags(invocation);
-    await makeCluster(invocation, { name, settings, defaults });
+    const limits = { cpus: flags.cpus, memoryBytes: flags.memory };
+    const unlimited = (['cpus', 'memoryBytes'] as const).filter((key) => limits[key] && !settings[key]);
+    await makeCluster(invocation, { name, defaultName: stored.profile, settings, defaults, unlimited });
   },
 });
