@@ -113,16 +113,18 @@ export async function create(request: ClusterRequest, chosen: Chosen, operation:
   try {
     const made = await createHosts(hostsRequest, operation);
     booting = made.nodes;
-    await remember(name, remembered);
     const plans = planNodes(blueprint, siteOf(made.cluster, image));
     const [{ documents, trees }] = plans;
+    const timeouts = documents.init?.timeouts;
+    await remember(name, { ...remembered, timeouts });
     const hosts = membersOf(plans, booting, operation);
     const podNetwork = remembered.podNetwork === 'routed' ? 'routed' : 'none';
     const moreSteps = addOnSteps(remembered, image);
     const fleet = { hosts, documents, podNetwork, moreSteps, locate: locatorOf(trees) } as const;
     const { adminKubeconfig } = await bringUp(fleet, operation);
+    const expected = { hasPodNetwork: true, timeouts };
     if (remembered.podNetwork === 'image')
-      await (await import('./restart.ts')).untilWorking(made.cluster, { hasPodNetwork: true }, operation);
+      await (await import('./restart.ts')).untilWorking(made.cluster, expected, operation);
     const exported = await putContext(made.cluster, chosen.kubeconfig, { adminKubeconfig }, operation);
     const cluster: LocalCluster = { ...exported, phase: 'created' };
     operation.signal.throwIfAborted();

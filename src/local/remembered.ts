@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import type { Timeouts } from '../config/types.ts';
 import { failure } from '../findings/errors.ts';
 import { unlessAbsent, writeAtomically } from '../hosts/local-files.ts';
 import type { ClusterSettings } from './plan/request.ts';
@@ -14,6 +15,8 @@ const schema = z.object({
   podNetwork: z.enum(['routed', 'image', 'none']),
   /** Whether nodes run keelson's volume provisioner. */
   provisions: z.boolean(),
+  /** The founder's, with every patch applied. */
+  timeouts: z.optional(z.custom<Timeouts>((value) => typeof value === 'object')),
 });
 
 /** What a cluster was asked to be, for starting it again and for adding nodes. */

@@ -3,6 +3,7 @@ import { systemPath } from '../clients/api-paths.ts';
 import { KubeClient } from '../clients/kubernetes.ts';
 import { until } from '../clients/waiting.ts';
 import { timeoutsOf } from '../config/defaults.ts';
+import type { Timeouts } from '../config/types.ts';
 import { diagnoseNode } from '../diagnose/doctor.ts';
 import { failure, KeelsonError } from '../findings/errors.ts';
 import { asStep, type Operation } from '../findings/progress.ts';
@@ -28,6 +29,8 @@ interface Expected {
   readonly bootedAt?: number;
   /** No control plane was running, so whoever holds a lease from before is dead. */
   readonly isLeaderless?: boolean;
+  /** Those of the config. */
+  readonly timeouts?: Timeouts;
 }
 
 type BootedNode = Pick<RunningNode, 'name' | 'role' | 'address' | 'ipv6Address' | 'host'>;
@@ -50,7 +53,7 @@ async function releaseDeadLeases(api: KubeClient, since: number): Promise<void> 
   }
 }
 
-async function servesDns(api: KubeClient): Promise<boolean> {
+export async function servesDns(api: KubeClient): Promise<boolean> {
   const [coreDns, proxy] = await Promise.all([
     api.get<V1Deployment>(systemPath('Deployment', 'coredns', 'apps/v1')),
     api.get(systemPath('DaemonSet', 'kube-proxy', 'apps/v1')),
@@ -105,7 +108,7 @@ export async function untilNodesWork(
 ): Promise<void> {
   const plane = nodes.find(({ role }) => role === 'control-plane');
   if (!plane) return;
-  const { controlPlaneComponentHealthCheck: patienceMs } = timeoutsOf(undefined);
+  const { controlPlaneComponentHealthCheck: patienceMs } = timeoutsOf(expected.timeouts);
   const [deadline, ended] = [AbortSignal.timeout(patienceMs), new AbortController()];
   const signal = AbortSignal.any([outer.signal, deadline, ended.signal]);
   const api = new KubeClient(plane.host, await administratorAccess(plane.host), { ...outer, signal }, patienceMs);
@@ -128,13 +131,17 @@ export async function untilWorking(cluster: LocalCluster, expected: Expected, ou
 }
 
 /** Boots whatever is down, and waits until the cluster works. Resolves to whether anything was down. */
-export async function restart(cluster: LocalCluster, hasPodNetwork: boolean, operation: Operation): Promise<boolean> {
+export async function restart(
+  cluster: LocalCluster,
+  given: Pick<Expected, 'hasPodNetwork' | 'timeouts'>,
+  operation: Operation,
+): Promise<boolean> {
   const [running, bootedAt] = [await runningHosts(cluster), performance.now()];
   const wasDown = cluster.nodes.some(({ name }) => !running.has(name));
   const isLeaderless = !cluster.nodes.some(({ name, role }) => role === 'control-plane' && running.has(name));
   const hosts = (await bootHosts(cluster, operation)).map(({ host }) => host);
   await Promise.allSettled(hosts);
   await Promise.all(hosts);
-  await untilWorking(cluster, { hasPodNetwork, isLeaderless, bootedAt: wasDown ? bootedAt : undefined }, operation);
+  await untilWorking(cluster, { ...given, isLeaderless, bootedAt: wasDown ? bootedAt : undefined }, operation);
   return wasDown;
 }

@@ -64,13 +64,13 @@ async function reuse(cluster: LocalCluster, request: ClusterRequest, operation: 
     const startHint = `"keelson start --name ${name}" starts it if it is stopped. ${hint}`;
     throw failure('cluster-exists', `The cluster ${name} exists.`, startHint);
   }
-  const { settings, podNetwork } = await recall(name);
+  const { settings, podNetwork, timeouts } = await recall(name);
   const difference = differenceFrom(cluster, settings, request);
   if (difference) throw failure('cluster-exists', `The cluster ${name} exists, with ${difference}.`, hint);
   const [context, files] = [storedContextName(cluster), kubeconfigFiles(request.kubeconfig)];
   await checkContext(files, context);
   const { restart } = await import('./restart.ts');
-  const wasDown = await restart(cluster, podNetwork !== 'none', operation);
+  const wasDown = await restart(cluster, { hasPodNetwork: podNetwork !== 'none', timeouts }, operation);
   const exported = await putContext(cluster, files.target, {}, operation);
   return { cluster: exported, context, kubeconfig: files.target, outcome: wasDown ? 'restarted' : 'running' };
 }

@@ -43,7 +43,8 @@ export async function wake(
     if (await isMarked(host, profile)) await controlService(host, 'start', 'kubelet');
   });
   resultsOf(started);
-  const expected = { hasPodNetwork: file.fleet.podNetwork !== 'none', bootedAt, isLeaderless: bootedAt !== undefined };
+  const [hasPodNetwork, timeouts] = [file.fleet.podNetwork !== 'none', file.documents.init?.timeouts];
+  const expected = { hasPodNetwork, timeouts, bootedAt, isLeaderless: bootedAt !== undefined };
   await untilNodesWork(profile.name, [{ ...node, address, role: 'control-plane' }], expected, operation);
 }
 
