@@ -2,9 +2,9 @@ import { conform } from '../config/conform/conform.ts';
 import { emptyDocument, overlaid } from '../config/convert.ts';
 import { documentTypes, type Trees } from '../config/document-types.ts';
 import { replaceScalar } from '../config/edits.ts';
-import { mergedList } from '../config/kind/patches.ts';
+import { mergedOver } from '../config/overlay.ts';
 import { readConfigFile, treesOf, type ConfigFile } from '../config/read.ts';
-import { childOf, insideOf, merged, nodeOf, placeOf, textOf, type MapNode, type Node } from '../config/tree.ts';
+import { insideOf, nodeOf, placeOf, type MapNode, type Node } from '../config/tree.ts';
 import type { Documents } from '../config/types.ts';
 import type { Finding, Source } from '../findings/finding.ts';
 import type { NodeOs } from '../platform/dialect.ts';
@@ -55,17 +55,6 @@ export function runRules(
   for (const rule of rules) for (const problem of rule.check(config)) findings.push(findingOf(rule, problem));
 }
 
-const isGates = (argument: Node): boolean => textOf(childOf(argument, 'name')) === 'feature-gates';
-
-/** A flag names one token, argument, gate or SAN, so the file's others stay. */
-function overList(name: string, below: readonly Node[], above: readonly Node[]): readonly Node[] {
-  if (name === 'bootstrapTokens')
-    return [...above.map((token, index) => merged(below[index], token)), ...below.slice(above.length)];
-  // A component adds up the gates of a repeated flag.
-  const others = below.filter((item) => !isGates(item));
-  return [...below.filter(isGates), ...mergedList(name, others, above)];
-}
-
 function withOverrides(trees: Trees, overrides: Documents, findings: Finding[]): Trees {
   const headers: Trees = {};
   const given: Trees = {};
@@ -75,7 +64,7 @@ function withOverrides(trees: Trees, overrides: Documents, findings: Finding[]):
     headers[type.name] = emptyDocument(type);
     given[type.name] = conform(nodeOf(value, type.kind) as MapNode, { type, version: type.latest, findings });
   }
-  return overlaid(overlaid(headers, trees), given, (below, above) => merged(below, above, overList));
+  return overlaid(overlaid(headers, trees), given, mergedOver);
 }
 
 function inFileOrder(findings: readonly Finding[]): Finding[] {

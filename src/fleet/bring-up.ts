@@ -17,11 +17,11 @@ import { join } from '../workflows/join/join.ts';
 import { administratorAccess, LazyClients } from '../workflows/node/api-server.ts';
 import { URGENT_KEYS } from '../workflows/node/credentials.ts';
 import type { NodeRequest, NodeRun } from '../workflows/node/run.ts';
-import { isSelected, type Step } from '../workflows/steps.ts';
+import type { Step } from '../workflows/steps.ts';
 import { initDocumentOf, joinDocumentOf } from './documents.ts';
 import { isPlane, onMember, onMembers, type Member, type Pace } from './member.ts';
 import { podNetworkSteps, routePods } from './pod-network.ts';
-import { waitUntilWorking } from './working.ts';
+import { servesDns, waitUntilWorking } from './working.ts';
 
 export interface Fleet extends Pace {
   /** Unless the cluster is `running`, the first control plane among them founds it. */
@@ -55,10 +55,6 @@ export async function bringUp(fleet: Fleet, outer: Operation): Promise<{ adminKu
   const founding = { ...documents, join: undefined, fleet: undefined, init: initDocumentOf(first, members, documents) };
   if (!running) loadConfig(undefined, { reader: 'init', overrides: founding });
   const cluster = clusterSpecOf(documents.cluster, documents.cluster?.kubernetesVersion ?? '');
-  const hasAddons = ['addon/coredns', 'addon/kube-proxy'].every((it) =>
-    isSelected(it, { skip: founding.init.skipPhases }),
-  );
-  const expectsDns = hasAddons && !cluster.dns.disabled && !cluster.proxy.disabled;
   const keys = running ? undefined : (fleet.keys ?? foundingKeys(cluster.encryptionAlgorithm));
   let onJoinable: (details: JoinDetails) => void;
   const invitation = new Promise<JoinDetails>((resolve) =>
@@ -99,6 +95,7 @@ export async function bringUp(fleet: Fleet, outer: Operation): Promise<{ adminKu
     await onMembers(hosts, fleet, outer, setUp);
     if (fleet.podNetwork === 'routed') {
       const client = await api();
+      const expectsDns = await servesDns(client);
       if (members.length > 1)
         await routePods(members, cluster, await client.list<V1Node>('/api/v1/nodes'), fleet, outer);
       await onMembers(hosts, fleet, outer, async (member, host, operation) => {

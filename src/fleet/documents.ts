@@ -1,5 +1,12 @@
 import type { ApiEndpoint } from '../config/spec.ts';
-import type { Documents, InitConfiguration, JoinConfiguration, NodeRegistration } from '../config/types.ts';
+import type {
+  BootstrapToken,
+  Documents,
+  InitConfiguration,
+  JoinConfiguration,
+  NodeRegistration,
+} from '../config/types.ts';
+import { completeToken, TOKEN_DEFAULTS } from '../render/bootstrap-token.ts';
 import type { JoinDetails } from '../workflows/init/run.ts';
 import type { Member } from './member.ts';
 
@@ -23,12 +30,25 @@ function taintsAmong(members: readonly Member[]): Pick<NodeRegistration, 'taints
   return members.some(({ role }) => role === 'worker') ? {} : { taints: [] };
 }
 
+/** It is only for the joins of the run that makes the cluster. */
+export const JOINING_TOKEN: BootstrapToken = { ttl: '2h' };
+
+/** A new cluster's hosts join with its first token. If the file's cannot let them in, a brief one goes before it. */
+function withJoiningToken(given: BootstrapToken[]): BootstrapToken[] {
+  const { usages, groups } = completeToken(given[0]);
+  const letsNodesIn =
+    TOKEN_DEFAULTS.usages.every((it) => usages?.includes(it)) &&
+    TOKEN_DEFAULTS.groups.every((it) => groups?.includes(it));
+  return given.length > 0 && letsNodesIn ? given : [JOINING_TOKEN, ...given];
+}
+
 export function initDocumentOf(member: Member, members: readonly Member[], documents: Documents): InitConfiguration {
   const given = member.documents?.init ?? documents.init;
   return {
     ...given,
     nodeRegistration: { ...taintsAmong(members), ...registrationOf(member, given?.nodeRegistration) },
     localAPIEndpoint: endpointOf(member, given?.localAPIEndpoint),
+    bootstrapTokens: given?.bootstrapTokens && withJoiningToken(given.bootstrapTokens),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { V1Node, V1Pod, V1ServiceAccount } from '@kubernetes/client-node';
+import type { V1Deployment, V1Node, V1Pod, V1ServiceAccount } from '@kubernetes/client-node';
 import { selecting, systemPath } from '../clients/api-paths.ts';
 import type { KubeClient } from '../clients/kubernetes.ts';
 import { until } from '../clients/waiting.ts';
@@ -17,6 +17,15 @@ function takesPods(node: V1Node): boolean {
 
 function isPodReady({ status }: V1Pod): boolean {
   return status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True') ?? false;
+}
+
+/** A stored config does not tell of an add-on that was skipped or removed. */
+export async function servesDns(api: KubeClient): Promise<boolean> {
+  const [coreDns, proxy] = await Promise.all([
+    api.get<V1Deployment>(systemPath('Deployment', 'coredns', 'apps/v1')),
+    api.get(systemPath('DaemonSet', 'kube-proxy', 'apps/v1')),
+  ]);
+  return Boolean(coreDns?.spec?.replicas && proxy);
 }
 
 /** The question goes through the node's kube-proxy rules and over the pod network to CoreDNS, so it proves all three. */

@@ -18,7 +18,7 @@ import { freeNodeName } from './names.ts';
 import { blueprintOf, founderOf, plainNode } from './plan/blueprint.ts';
 import { planNode } from './plan/documents.ts';
 import { recall } from './remembered.ts';
-import { servesDns, untilWorking } from './restart.ts';
+import { untilWorking } from './restart.ts';
 import { chosenNodes, existingCluster, nodeNamed, runningNodes, withApi, type RunningNode } from './running.ts';
 import { containerdConfigPath, runtimeFiles } from './runtime-files.ts';
 import { withClusterLock, type LocalCluster, type LocalNode } from './state.ts';
@@ -49,10 +49,9 @@ async function grow(
   operation: Operation,
 ): Promise<LocalNode> {
   const { host } = founderOf(members);
-  const [remembered, stored, hasDns, [containerdConfig]] = await Promise.all([
+  const [remembered, stored, [containerdConfig]] = await Promise.all([
     recall(cluster.name),
     readStoredCluster(api),
-    servesDns(api),
     host.read([host.dialect.path(containerdConfigPath)]),
   ]);
   const { kubernetesVersion } = stored.cluster;
@@ -65,11 +64,9 @@ async function grow(
     // The image matters only to the documents that the cluster has stored already.
     const site = siteOf(made.cluster, { flavour: 'keelson', kubernetesVersion });
     const plan = planNode(blueprint, wanted, site, false);
-    // The stored config does not tell of an add-on that was skipped or removed, whose DNS would never answer.
-    const init = { skipPhases: hasDns ? [] : ['addon'] };
     const fleet = {
       hosts: membersOf([plan], made.nodes, operation),
-      documents: { cluster: stored.cluster, init },
+      documents: { cluster: stored.cluster },
       podNetwork: remembered.podNetwork === 'routed' ? 'routed' : 'none',
       moreSteps: addOnSteps(remembered),
     } as const;

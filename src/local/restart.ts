@@ -1,5 +1,4 @@
-import type { V1Deployment, V1Node } from '@kubernetes/client-node';
-import { systemPath } from '../clients/api-paths.ts';
+import type { V1Node } from '@kubernetes/client-node';
 import { KubeClient } from '../clients/kubernetes.ts';
 import { until } from '../clients/waiting.ts';
 import { timeoutsOf } from '../config/defaults.ts';
@@ -7,7 +6,7 @@ import type { Timeouts } from '../config/types.ts';
 import { diagnoseNode } from '../diagnose/doctor.ts';
 import { failure, KeelsonError } from '../findings/errors.ts';
 import { asStep, type Operation } from '../findings/progress.ts';
-import { untilDnsAnswers } from '../fleet/working.ts';
+import { servesDns, untilDnsAnswers } from '../fleet/working.ts';
 import type { Host } from '../hosts/host.ts';
 import { mustRun } from '../hosts/run.ts';
 import { administratorAccess, isReady } from '../workflows/node/api-server.ts';
@@ -51,14 +50,6 @@ async function releaseDeadLeases(api: KubeClient, since: number): Promise<void> 
     const released = { ...lease, spec: { ...lease.spec, holderIdentity: '' } };
     if (!isRenewed(lease, since)) await api.send('PUT', `${leasesIn('kube-system')}/${lease.metadata.name}`, released);
   }
-}
-
-export async function servesDns(api: KubeClient): Promise<boolean> {
-  const [coreDns, proxy] = await Promise.all([
-    api.get<V1Deployment>(systemPath('Deployment', 'coredns', 'apps/v1')),
-    api.get(systemPath('DaemonSet', 'kube-proxy', 'apps/v1')),
-  ]);
-  return Boolean(coreDns?.spec?.replicas && proxy);
 }
 
 async function watchRecovery(

@@ -7,8 +7,22 @@ const fleet = (more = {}) => ({ apiVersion: 'keelson/v1', kind: 'Fleet', hosts: 
 const withWorker = (more) => fleet({ hosts: [plane(), worker(more)] });
 const three = [plane(11), plane(12), plane(13)];
 const virtualIP = { address: '198.51.100.10' };
+const twoWorkers = (more) => fleet({ hosts: [plane(), worker(more), worker({ address: '198.51.100.22' })] });
+const flag = (name, value) => ({ kubeletExtraArgs: [{ name, value }] });
+const joining = (nodeRegistration) => join({ discovery: undefined, nodeRegistration });
+const dualStack = cluster({
+  networking: { podSubnet: '10.244.0.0/16,fd00:10:244::/56', serviceSubnet: '10.96.0.0/16,fd00:10:96::/112' },
+});
+const secondOf = (last) => ({ secondAddress: `2001:db8::${last}` });
 
 test.each([
+  ['fleet-host', [twoWorkers(), joining(flag('node-ip', '198.51.100.21'))]],
+  ['fleet-host', [twoWorkers(), joining(flag('hostname-override', 'w'))]],
+  ['', [twoWorkers(flag('node-ip', '198.51.100.21')), joining(flag('node-ip', '198.51.100.22'))]],
+  ['', [twoWorkers(), joining(flag('node-ip', '0.0.0.0'))]],
+  ['fleet-host', [withWorker(secondOf(2)), dualStack]],
+  ['', [fleet({ hosts: [plane(11, secondOf(1)), worker(secondOf(2))] }), dualStack]],
+  ['', [{ ...withWorker(), podNetwork: 'none' }, dualStack]],
   ['', [fleet(), cluster(), kubelet(), join({ discovery: undefined })]],
   ['', withWorker({ name: 'w1', labels: { 'node-role.kubernetes.io/worker': '' }, kubelet: { maxPods: 50 } })],
   ['', [fleet({ hosts: three, virtualIP }), cluster({ controlPlaneEndpoint: 'api.example.test:8443' })]],

@@ -1,8 +1,10 @@
+import { argumentValue } from '../../config/arguments.ts';
 import { DEFAULT_BIND_PORT } from '../../config/defaults.ts';
 import { balancerPortOf, virtualEndpointOf } from '../../config/fleet.ts';
-import { contains, familyOf, parseHostPort, parseSubnet, splitSubnets } from '../../config/network.ts';
+import { contains, familyOf, isUnspecified, parseHostPort, parseSubnet, splitSubnets } from '../../config/network.ts';
 import type { Config, Problem, Rule } from '../rule.ts';
 import type { Setting } from '../setting.ts';
+import { kubeletFlagsOf } from './support/arguments.ts';
 import {
   absolutePath,
   address,
@@ -101,6 +103,32 @@ function* hostProblems({ fleet, cluster }: Config): Iterable<Problem> {
   }
 }
 
+/** A kubelet flag that is true of only one node, in the document that several hosts take. */
+function* sharedFlagProblems({ fleet, join }: Config): Iterable<Problem> {
+  const hosts = fleet.value?.hosts ?? [];
+  const joining = hosts.filter((host) => host !== hosts.find(({ role }) => role === 'control-plane'));
+  for (const { name, text, key } of kubeletFlagsOf(join.at('nodeRegistration'))) {
+    const isOneNodes = name === 'hostname-override' || (name === 'node-ip' && !isUnspecified(text));
+    const takers = joining.filter((host) => argumentValue(host.kubeletExtraArgs, name) === undefined);
+    if (!isOneNodes || !text || takers.length < 2) continue;
+    const hint = "Remove it: each host's name and addresses are passed to its kubelet.";
+    yield { at: key, message: `${takers.length} hosts would get this same ${name}.`, hint };
+  }
+}
+
+/** The route to a node's pods goes by its address of their family. */
+function* unroutableProblems({ fleet, cluster, init, join }: Config): Iterable<Problem> {
+  const hosts = fleet.at('hosts').items();
+  const isDualStack = splitSubnets(cluster.value?.networking?.podSubnet).length > 1;
+  if (!isDualStack || hosts.length < 2 || fleet.value?.podNetwork === 'none') return;
+  const shared = [init, join].flatMap(({ value }) => value?.nodeRegistration?.kubeletExtraArgs ?? []);
+  for (const at of hosts) {
+    if (at.value.secondAddress || argumentValue([...shared, ...(at.value.kubeletExtraArgs ?? [])], 'node-ip')) continue;
+    const message = 'Pods have addresses of both families, and other nodes could route only one to this host.';
+    yield { at: at.at('address'), message, hint: 'Give it a secondAddress, or set podNetwork: none.' };
+  }
+}
+
 function* planeProblems({ fleet, cluster, init, join }: Config): Iterable<Problem> {
   const at = fleet.at('hosts');
   if (!at.value) return;
@@ -163,8 +191,9 @@ export const fleetRules: Rule[] = [
   {
     id: 'fleet-host',
     severity: 'error',
-    description: "A Fleet's hosts share an address or a name, or have addresses that the cluster uses for itself.",
-    check: hostProblems,
+    description:
+      "A Fleet's hosts share an address or a name, lack an address, or have one that the cluster uses for itself.",
+    check: (config) => [hostProblems, sharedFlagProblems, unroutableProblems].flatMap((check) => [...check(config)]),
   },
   {
     id: 'fleet-control-planes',

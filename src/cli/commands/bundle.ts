@@ -15,7 +15,11 @@ export default defineCommand({
     "It downloads the official kubelet, containerd, runc, CNI plugins and the cluster's images, verifies their checksums, and packs them for a Fleet's install.bundle. skopeo pulls the images.",
   operands: { usage: '[ARCHIVE]', min: 0, max: 1 },
   flags: {
-    config: { type: 'string', value: 'FILE', help: 'Take the version and the images from this fleet or kubeadm file.' },
+    config: {
+      type: 'string',
+      value: 'FILE',
+      help: 'Take the version, the images and the mirror from this fleet or kubeadm file.',
+    },
     'kubernetes-version': { type: 'string', value: 'VERSION', help: 'The release in full, such as v1.34.3.' },
     arch: { type: 'string', choices: ['amd64', 'arm64'], default: 'amd64', help: "The hosts' architecture." },
     image: { type: 'list', value: 'NAMES', help: "More images, such as a CNI plugin's." },
@@ -28,12 +32,13 @@ export default defineCommand({
   examples: ['keelson bundle --config fleet.yaml site.tar', 'keelson bundle --kubernetes-version v1.34.3 --arch arm64'],
   async run(invocation) {
     const { flags, operands, terminal } = invocation;
-    const { config, mirror, arch: architecture } = flags;
-    if (mirror && !(/^https?:/.test(mirror) && URL.canParse(mirror)))
+    const { config, arch: architecture } = flags;
+    if (flags.mirror && !(/^https?:/.test(flags.mirror) && URL.canParse(flags.mirror)))
       throw usageError('--mirror takes an http or https URL.');
     const source = config ? await readSource(config) : undefined;
     const isFleet = source && readConfigFile(source).documents.some(({ type }) => type.name === 'fleet');
     const { documents } = loadConfig(source, { reader: isFleet ? 'apply' : 'init' });
+    const mirror = flags.mirror ?? documents.fleet?.install?.mirror;
     const version = flags['kubernetes-version'] ?? documents.cluster?.kubernetesVersion ?? '';
     if (!/^v?\d+\.\d+\.\d/.test(version))
       throw usageError('A bundle needs a release in full.', 'Pass --kubernetes-version, or a --config that names one.');

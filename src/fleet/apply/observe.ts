@@ -1,11 +1,11 @@
 import { clusterSpecOf, CONTROL_PLANE_TAINT } from '../../config/defaults.ts';
 import { FLEET_DEFAULTS, virtualEndpointOf } from '../../config/fleet.ts';
-import type { BootstrapToken, Documents, InitConfiguration, JoinConfiguration } from '../../config/types.ts';
+import type { Documents, InitConfiguration, JoinConfiguration } from '../../config/types.ts';
 import { withDefaults } from '../../config/values.ts';
 import { failure, KeelsonError } from '../../findings/errors.ts';
 import type { Operation } from '../../findings/progress.ts';
-import { completeToken, TOKEN_DEFAULTS } from '../../render/bootstrap-token.ts';
 import { kubernetesVersionFor } from '../../workflows/node/version.ts';
+import { JOINING_TOKEN } from '../documents.ts';
 import type { FleetFile, Listed } from '../fleet-file.ts';
 import { isPlane, onMember, onMembers } from '../member.ts';
 import { anchorOf, isFounding, reachCluster } from './find-cluster.ts';
@@ -25,15 +25,6 @@ export function stopIfPlanesFailed({ file, pace }: Pick<ApplyRun, 'file' | 'pace
   throw new KeelsonError(errors.flatMap(({ findings }) => findings));
 }
 
-/** A new cluster's hosts join with its first token. If the file's cannot let them in, a brief one goes before it. */
-function withJoiningToken(given: BootstrapToken[] = []): BootstrapToken[] {
-  const { usages, groups } = completeToken(given[0]);
-  const letsNodesIn =
-    TOKEN_DEFAULTS.usages.every((it) => usages?.includes(it)) &&
-    TOKEN_DEFAULTS.groups.every((it) => groups?.includes(it));
-  return given.length > 0 && letsNodesIn ? given : [{ ttl: '2h' }, ...given];
-}
-
 /** The file's InitConfiguration or JoinConfiguration, with the host's own settings over it. */
 function ownDocuments(
   { documents }: FleetFile,
@@ -47,9 +38,7 @@ function ownDocuments(
   const kept = (given.kubeletExtraArgs ?? []).filter(({ name }) => !own.some((it) => it.name === name));
   const taints = settings.taints ?? given.taints ?? (isPlane(settings) && hasWorkers ? [CONTROL_PLANE_TAINT] : []);
   const document = { ...shared, nodeRegistration: { ...given, taints, kubeletExtraArgs: [...kept, ...own] } };
-  const bootstrapTokens = withJoiningToken(documents.init?.bootstrapTokens);
-  // Named twice, since the stamps' digests depend on the order of keys.
-  return isFirst ? { init: Object.assign({ bootstrapTokens }, document, { bootstrapTokens }) } : { join: document };
+  return isFirst ? { init: { bootstrapTokens: [JOINING_TOKEN], ...document } } : { join: document };
 }
 
 async function surveyAll(run: Beginning, hosts: readonly Listed[], operation: Operation): Promise<Site[]> {

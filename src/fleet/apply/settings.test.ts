@@ -88,8 +88,8 @@ describe("a new cluster's first token, which its hosts join with", () => {
       [fit, mine],
     ],
   ])('lets nodes in, given %j', async (bootstrapTokens, expected) => {
-    const { sites } = await observed({ init: { bootstrapTokens } });
-    expect(sites[0].documents.init.bootstrapTokens).toEqual(expected);
+    const run = await observed({ init: { bootstrapTokens } });
+    expect(nodeDocumentsOf(run, run.sites[0]).init.bootstrapTokens).toEqual(expected);
   });
 });
 

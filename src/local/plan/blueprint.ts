@@ -41,13 +41,15 @@ export interface Blueprint {
 }
 
 const unchecked: Checked = { trees: {}, findings: [] };
+// The generated kubelet config allows swap.
+const silenced = ['swap-still-refused'];
 const haControlPlanes = 3;
 
 function checkFile({ settings: { config }, asKind }: ClusterRequest, kubernetesVersion?: string): Checked {
   if (!config) return unchecked;
   const file = readConfigFile(config);
   const isKinds = asKind || file.documents.some(({ type }) => type.name === 'kind');
-  return checkConfig(config, { reader: isKinds ? 'create' : 'init', kubernetesVersion }, file);
+  return checkConfig(config, { reader: isKinds ? 'create' : 'init', kubernetesVersion, silenced }, file);
 }
 
 function countedNodes({ nodes, highlyAvailable }: ClusterSettings): KindNode[] {
@@ -119,7 +121,9 @@ export function blueprintOf(request: ClusterRequest, kubernetesVersion?: string)
   const { settings, asKind = false } = request;
   const { overrides } = settings;
   const file = checkFile(request, kubernetesVersion);
-  const flags = overrides ? checkConfig(undefined, { reader: 'init', overrides, kubernetesVersion }) : unchecked;
+  const flags = overrides
+    ? checkConfig(undefined, { reader: 'init', overrides, kubernetesVersion, silenced })
+    : unchecked;
   // A kubelet flag is in both the init and the join document.
   const warnings = [...file.findings, ...new Map(flags.findings.map((it) => [it.message, it])).values()];
   refuseErrors(warnings);

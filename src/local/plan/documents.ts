@@ -2,21 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { emptyDocument, isArgumentsKey, overlaid } from '../../config/convert.ts';
 import { documentTypes, type DocumentName, type Trees } from '../../config/document-types.ts';
 import { withKindPatches } from '../../config/kind/apply.ts';
-import { mergedList } from '../../config/kind/patches.ts';
+import { checksKey, mergedOver, partOf, withChecksOf, withPairsOf } from '../../config/overlay.ts';
 import type { Patch } from '../../config/patches/parse.ts';
 import { refusal } from '../../config/patches/refusal.ts';
 import { documentsOf } from '../../config/read.ts';
-import {
-  childOf,
-  itemsOf,
-  merged,
-  nodeOf,
-  textOf,
-  valueOf,
-  withChild,
-  type MapNode,
-  type Node,
-} from '../../config/tree.ts';
+import { childOf, itemsOf, merged, nodeOf, valueOf, withChild, type MapNode, type Node } from '../../config/tree.ts';
 import type { Documents } from '../../config/types.ts';
 import { isMapping } from '../../config/values.ts';
 import { toYaml } from '../../config/yaml-writer.ts';
@@ -38,10 +28,6 @@ const fixedSettings: readonly (readonly [DocumentName, ...string[]])[] = [
   ['join', 'discovery'],
 ];
 
-/** Arguments whose `key=value` lists a kind field fills too. */
-const pairLists = ['feature-gates', 'runtime-config', 'node-labels'];
-const checksKey = 'ignorePreflightErrors';
-
 export function treesFor(documents: Documents): Trees {
   const entries = documentTypes.flatMap((type) => {
     const value = type.name !== 'kind' && documents[type.name];
@@ -62,42 +48,6 @@ function refuseChanges(generated: Trees, patched: Trees): void {
       'Remove it. To choose where this machine reaches the API, set networking.apiServerAddress and apiServerPort.';
     throw refusal(after, `In a local cluster keelson sets ${path.join('.')}, so this cannot apply.`, hint);
   }
-}
-
-const partOf = (argument: Node, key: 'name' | 'value'): string => textOf(childOf(argument, key)) ?? '';
-
-/** Those of `items` that are lists of pairs add to their namesakes in `below`, and win a clash. */
-function withPairsOf(below: readonly Node[], items: readonly Node[]): Node[] {
-  return items.map((item) => {
-    const name = partOf(item, 'name');
-    const valuesIn = (list: readonly Node[]): Node[] => list.filter((it) => partOf(it, 'name') === name);
-    // A component adds up a repeated one, so only the first takes them in.
-    if (!pairLists.includes(name) || valuesIn(items)[0] !== item) return item;
-    const earlier = valuesIn(below).map((it) => partOf(it, 'value'));
-    if (!earlier.some(Boolean)) return item;
-    const pairs = [...earlier, partOf(item, 'value')].join(',').split(',').filter(Boolean);
-    const byKey = new Map(pairs.map((pair) => [pair.split('=')[0]?.trim(), pair]));
-    return nodeOf({ name, value: [...byKey.values()].join(',') }, item.path);
-  });
-}
-
-/** The preflight checks of both lists. `all` must stand alone. */
-export function bothChecks(below: readonly string[] = [], above: readonly string[] = []): string[] {
-  const names = [...new Set([...below, ...above])];
-  return names.some((name) => name.toLowerCase() === 'all') ? ['all'] : names;
-}
-
-function withChecksOf(below: readonly Node[], items: readonly Node[]): Node[] {
-  const byName = new Map([...below, ...items].map((it) => [textOf(it) ?? '', it]));
-  return bothChecks([...byName.keys()]).map((name) => byName.get(name) ?? nodeOf(name, checksKey));
-}
-
-/** A flag names one gate, label or check, so the others of the file stay. */
-function mergedOver(base: Node | undefined, overlay: Node): Node {
-  return merged(base, overlay, (name, below, above) => {
-    if (name === checksKey) return withChecksOf(below, above);
-    return mergedList(name, below, isArgumentsKey(name) ? withPairsOf(below, above) : above);
-  });
 }
 
 /** A patch's list adds to that of a field, where kind would drop the field's. An argument that stayed empty goes. */

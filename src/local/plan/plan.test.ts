@@ -52,6 +52,11 @@ describe("kind's config", () => {
     expect(() => blueprintOf({ name: 'A_b', settings: {} })).toThrow('cannot name a cluster');
   });
 
+  it('has no warning for an ignored Swap check, since its kubelets allow swap', () => {
+    const overrides = { init: { nodeRegistration: { ignorePreflightErrors: ['Swap'] } } };
+    expect(planOf({}, { overrides }).blueprint.warnings).toEqual([]);
+  });
+
   it('lets a machine with one CPU or little memory through, on every node', () => {
     const [founder, joiner] = planOf({ nodes: [plane, plane] }).plans;
     for (const document of [founder.documents.init, joiner.documents.join])

@@ -12,12 +12,7 @@ it("keeps the file's arguments and gates beside those of flags", () => {
   const flags = { apiServer: { extraArgs: [verbose('4'), gates('AllAlpha=false')] }, scheduler: { extraArgs: [] } };
   const { cluster } = documentsFor({ config: { name: 'kubeadm.json', text }, overrides: { cluster: flags } });
   expect(cluster.scheduler.extraArgs).toEqual([profiling]);
-  expect(cluster.apiServer.extraArgs).toEqual([
-    gates('WatchList=true'),
-    profiling,
-    verbose('4'),
-    gates('AllAlpha=false'),
-  ]);
+  expect(cluster.apiServer.extraArgs).toEqual([gates('WatchList=true,AllAlpha=false'), profiling, verbose('4')]);
 });
 
 it("ignores the file's preflight checks as well as those of flags", () => {

@@ -1,7 +1,5 @@
-import { checkConfig } from '../../check/check.ts';
 import { loadConfig } from '../../check/load.ts';
 import { familyOf } from '../../config/network.ts';
-import { documentsOf } from '../../config/read.ts';
 import type { Documents } from '../../config/types.ts';
 import { toYaml } from '../../config/yaml-writer.ts';
 import { kubeletVersionOf, observeNode } from '../../diagnose/facts.ts';
@@ -14,7 +12,6 @@ import { bareVersion } from '../../images/programs.ts';
 import { fullVersionOf } from '../../images/published.ts';
 import { endpointOf } from '../../workflows/node/observe.ts';
 import { matchesVersion } from '../../releases/version.ts';
-import { bothChecks } from '../plan/documents.ts';
 import { MARK_PATH } from './machine.ts';
 
 /** What shapes a cluster of the ssh driver. It is plain JSON. */
@@ -29,20 +26,8 @@ export interface SshSettings extends Partial<Pick<SshTarget, 'host' | 'user' | '
 export function documentsFor({ config, overrides, kubernetesVersion }: SshSettings): Documents {
   const given = kubernetesVersion && bareVersion(kubernetesVersion);
   const { init, cluster, kubelet, kubeProxy } = loadConfig(config, { reader: 'init', overrides }).documents;
-  // As for `init`, these add to the file's.
-  const checks = overrides?.init?.nodeRegistration?.ignorePreflightErrors;
-  const inFile = config && checks && (documentsOf(checkConfig(config).trees).init?.nodeRegistration ?? {});
-  const ignorePreflightErrors = inFile && bothChecks(inFile.ignorePreflightErrors, checks);
-  const own = ignorePreflightErrors
-    ? { ...init, nodeRegistration: { ...init?.nodeRegistration, ignorePreflightErrors } }
-    : init;
   const header = { apiVersion: 'kubeadm.k8s.io/v1beta4', kind: 'ClusterConfiguration' };
-  return {
-    init: own,
-    cluster: { ...header, ...cluster, ...(given && { kubernetesVersion: given }) },
-    kubelet,
-    kubeProxy,
-  };
+  return { init, cluster: { ...header, ...cluster, ...(given && { kubernetesVersion: given }) }, kubelet, kubeProxy };
 }
 
 /** The installed kubelet's, if that will do. */

@@ -25,7 +25,7 @@ export async function settingsSourceOf(
 ): Promise<SettingsSource> {
   const documents = await documentsOfConfig(flags.config, 'init', operation);
   return {
-    cluster: documents && (documents.cluster ?? {}),
+    cluster: documents?.cluster,
     kubeconfig: flags.kubeconfig ? dialect.path(flags.kubeconfig) : undefined,
     certificatesDir: flags['cert-dir'] ? dialect.path(flags['cert-dir']) : undefined,
   };

@@ -8,6 +8,7 @@ import { init, renderAddon } from '../../../workflows/init/init.ts';
 import type { InitRequest } from '../../../workflows/init/run.ts';
 import { judge } from '../../../workflows/judge.ts';
 import { kubernetesVersionFor } from '../../../workflows/node/version.ts';
+import { warn } from '../../../workflows/warn.ts';
 import type { FlagValues, Invocation } from '../../command.ts';
 import { printResult } from '../../output/text-or-json.ts';
 import { usageError } from '../../parse.ts';
@@ -55,6 +56,8 @@ export async function runInit(invocation: Invocation<AnyInitFlags>, only: string
   }
   const result = await withProgress(invocation, (operation) => {
     judge(findings, operation);
+    if (flags['certificate-key'] && !flags['upload-certs'] && only === undefined)
+      warn(operation, 'usage', '--certificate-key has no effect without --upload-certs.', 'Add that, or leave it out.');
     return init(host, request, operation);
   });
   const shown = withSecretsWithheld(result, {

@@ -6,7 +6,7 @@ export const tokenFlags = {
   kubeconfig: {
     type: 'string',
     value: 'FILE',
-    help: 'Reach the cluster with this. Default: the first that exists of $KUBECONFIG, ~/.kube/config and /etc/kubernetes/admin.conf.',
+    help: 'Reach the cluster with this. Default: the first that exists of $KUBECONFIG (if unset, ~/.kube/config) and /etc/kubernetes/admin.conf.',
   },
   ...dryRunFlag,
 } as const satisfies Flags;
