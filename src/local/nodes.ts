@@ -15,8 +15,10 @@ import { addOnSteps } from './add-ons.ts';
 import { membersOf, siteOf } from './create.ts';
 import { addHosts, removeHost } from './hosts.ts';
 import { freeNodeName } from './names.ts';
+import { kindMarker } from './node-boot.ts';
 import { blueprintOf, founderOf, plainNode } from './plan/blueprint.ts';
 import { planNode } from './plan/documents.ts';
+import { rehearseAdded } from './plan/rehearsal.ts';
 import { recall } from './remembered.ts';
 import { untilWorking } from './restart.ts';
 import { chosenNodes, existingCluster, nodeNamed, runningNodes, withApi, type RunningNode } from './running.ts';
@@ -49,21 +51,24 @@ async function grow(
   operation: Operation,
 ): Promise<LocalNode> {
   const { host } = founderOf(members);
-  const [remembered, stored, [containerdConfig]] = await Promise.all([
+  const [remembered, stored, registered, [containerdConfig, kindVersion]] = await Promise.all([
     recall(cluster.name),
     readStoredCluster(api),
-    host.read([host.dialect.path(containerdConfigPath)]),
+    listNodes(api),
+    host.read([containerdConfigPath, kindMarker].map((it) => host.dialect.path(it))),
   ]);
   const { kubernetesVersion } = stored.cluster;
   const blueprint = blueprintOf({ ...remembered, name: cluster.name }, kubernetesVersion);
   const wanted = plainNode(freeNodeName(cluster.name, role, members), role, remembered.settings);
+  // Patches apply to the kubelet's document again, and that depends on the image.
+  const image = { flavour: kindVersion ? 'kind' : 'keelson', kubernetesVersion } as const;
+  const taken = registered.map(({ metadata }) => metadata?.name);
+  rehearseAdded(blueprint, wanted, siteOf(cluster, image), taken);
   const files = runtimeFiles(containerdConfig?.toString(), cluster.isolated);
   const made = await addHosts(cluster, [{ ...wanted, image: founderOf(members).image, files }], operation);
   const node = nodeNamed(made.cluster, wanted.name);
   try {
-    // The image matters only to the documents that the cluster has stored already.
-    const site = siteOf(made.cluster, { flavour: 'keelson', kubernetesVersion });
-    const plan = planNode(blueprint, wanted, site, false);
+    const plan = planNode(blueprint, wanted, siteOf(made.cluster, image), false);
     const fleet = {
       hosts: membersOf([plan], made.nodes, operation),
       documents: { cluster: stored.cluster },

@@ -2,9 +2,9 @@ import { parse } from 'smol-toml';
 import { describe, expect, it } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { filledCniManifest } from '../add-ons.ts';
-import { blueprintOf } from './blueprint.ts';
+import { blueprintOf, plainNode } from './blueprint.ts';
 import { patchedContainerdConfig } from './containerd.ts';
-import { rehearse, shownConfig } from './rehearsal.ts';
+import { rehearse, rehearseAdded, shownConfig } from './rehearsal.ts';
 
 const kubernetesVersion = 'v1.34.3';
 
@@ -200,4 +200,14 @@ kind: DaemonSet
 spec: {template: {spec: {containers: [{env: [{name: POD_SUBNET, value: "{{ .PodSubnet }}"}]}]}}}`;
   const [{ spec }] = JSON.parse(filledCniManifest(template, '10.1.0.0/16', '10.0.0.2:6443')).items;
   expect(spec.template.spec.containers[0].env.map(({ value }) => value)).toEqual(['10.1.0.0/16', '10.0.0.2:6443']);
+});
+
+it("refuses to add a node under another's name", () => {
+  const naming = merges({ kind: 'JoinConfiguration', nodeRegistration: { name: 'edge' } });
+  const { blueprint } = planOf({ nodes: [plane, worker], ...naming });
+  const subnets = { pods: '10.244.0.0/16', services: '10.96.0.0/16' };
+  const site = { driver: 'docker', image: { flavour: 'kind', kubernetesVersion }, subnets, nodes: [], apiHost: '::1' };
+  const adding = (taken) => () => rehearseAdded(blueprint, plainNode('kind-worker2', 'worker', {}), site, taken);
+  expect(adding(['kind-control-plane', 'edge'])).toThrow('kind-worker2 register as edge');
+  expect(adding(['kind-control-plane'])).not.toThrow();
 });

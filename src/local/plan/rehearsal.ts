@@ -6,7 +6,7 @@ import { failure } from '../../findings/errors.ts';
 import { releaseOf } from '../../releases/release.ts';
 import { isSelected } from '../../workflows/steps.ts';
 import { chooseSubnets, nodeAddressIn } from '../subnets.ts';
-import { founderOf, type Blueprint } from './blueprint.ts';
+import { founderOf, type Blueprint, type NodeBlueprint } from './blueprint.ts';
 import { planNode, registeredName, type NodePlan } from './documents.ts';
 import type { Site } from './generated.ts';
 
@@ -36,6 +36,19 @@ function refuseNamesakes(plans: readonly NodePlan[]): void {
   if (!twice) return;
   const hint = "Set nodeRegistration.name in each node's own patch, or nowhere.";
   throw failure('patch', `Two nodes would register as ${twice}.`, hint);
+}
+
+/** Plans a node that is added later, so that it is refused before it boots. `taken` are the names of the Node objects. */
+export function rehearseAdded(blueprint: Blueprint, node: NodeBlueprint, site: Site, taken: readonly unknown[]): void {
+  const name = registeredName(planNode(blueprint, node, site, false).member);
+  // A Node object of its own name can only be what an earlier node left.
+  if (name === node.name || !taken.includes(name)) return;
+  const message = `The cluster's config would have ${node.name} register as ${name}, which another node does.`;
+  throw failure(
+    'patch',
+    message,
+    'Delete that node first, or make a cluster whose JoinConfiguration has no nodeRegistration.name.',
+  );
 }
 
 function refuseIdleProxyFlags({ flagsSetProxy }: Blueprint, { cluster, init }: Documents): void {
