@@ -152,3 +152,13 @@ test.each([
 test('what is no file is refused', async () => {
   await expect(checkContext(kubeconfigFiles(folder), 'keelson')).rejects.toThrow('is not a file');
 });
+
+test.each([
+  ['the same cluster keeps', '00000001', 'shop'],
+  ['a new cluster of that name drops', '00000002', undefined],
+])('%s the namespace that the user gave the context', async (_, clusterId, namespace) => {
+  await addContext(file, context('keelson'));
+  fs.writeFileSync(file, read().replace(/( +)user: keelson/, '$&\n$1namespace: shop'));
+  await addContext(file, context('keelson', clusterId));
+  expect(parse(read()).contexts.map((it) => it.context.namespace)).toEqual([namespace]);
+});

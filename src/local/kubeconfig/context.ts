@@ -49,14 +49,21 @@ export interface Context {
   readonly access: Pick<Kubeconfig, 'server' | 'ca' | 'cert' | 'key'>;
 }
 
-export function entriesOf({ name, clusterId, access }: Context, previousContext?: string): Record<List, Entry> {
+export function entriesOf(
+  { name, clusterId, access }: Context,
+  previousContext?: string,
+  namespace?: string,
+): Record<List, Entry> {
   const data = (pem = ''): string => Buffer.from(pem).toString('base64');
   const marked = (more = {}): object => ({
     extensions: [{ name: markName, extension: { formatVersion: 1, clusterId, ...more } }],
   });
   return {
     clusters: { name, cluster: { server: access.server, 'certificate-authority-data': data(access.ca), ...marked() } },
-    contexts: { name, context: { cluster: name, user: name, ...marked({ previousContext }) } },
+    contexts: {
+      name,
+      context: { cluster: name, user: name, ...(namespace && { namespace }), ...marked({ previousContext }) },
+    },
     users: {
       name,
       user: { 'client-certificate-data': data(access.cert), 'client-key-data': data(access.key), ...marked() },
@@ -66,8 +73,13 @@ export function entriesOf({ name, clusterId, access }: Context, previousContext?
 
 function putIn(text: KubeconfigText, context: Context): void {
   refuseForeign(text, context.name);
+  const earlier = text.contents.contexts.find(
+    (it) => it.name === context.name && markOf('contexts', it)?.clusterId === context.clusterId,
+  );
+  // The user's choice: without it, kubectl would silently act on another namespace.
+  const namespace = z.object({ namespace: z.string() }).safeParse(earlier?.context).data?.namespace;
   takeOut(text, (entry) => entry.name === context.name);
-  const entries = entriesOf(context, text.contents['current-context']);
+  const entries = entriesOf(context, text.contents['current-context'], namespace);
   for (const list of lists) text.add(list, entries[list]);
   text.setCurrent(context.name);
 }
