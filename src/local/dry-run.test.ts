@@ -43,3 +43,13 @@ it.each([
   const request = { name, defaultName: 'stored', settings: { config: { name: 'kind.json', text } } };
   expect(planCluster(request, operation).name).toBe(expected);
 });
+
+it("plans the kubelet's cgroupRoot that the image would get", () => {
+  const configOn = (image, config?) => planCluster({ settings: { image, config } }, operation).nodes[0].config;
+  expect(configOn('kindest/node:v1.34.3')).toContain('cgroupRoot: /kubelet\n');
+  expect(configOn('keelson.local/node:v1.34.3')).not.toContain('cgroupRoot');
+  const patch = JSON.stringify([{ op: 'remove', path: '/cgroupRoot' }]);
+  const kubeadmConfigPatchesJSON6902 = [{ kind: 'KubeletConfiguration', patch }];
+  const text = JSON.stringify({ apiVersion: 'kind.x-k8s.io/v1alpha4', kind: 'Cluster', kubeadmConfigPatchesJSON6902 });
+  expect(configOn('kindest/node:v1.34.3', { name: 'kind.json', text })).not.toContain('cgroupRoot');
+});
