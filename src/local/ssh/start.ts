@@ -10,6 +10,7 @@ import { applyFleet, type Applied } from '../../fleet/apply/apply.ts';
 import { survey } from '../../fleet/apply/survey.ts';
 import type { Host } from '../../hosts/host.ts';
 import { makeDirectory, removeTrees, writeAtomically } from '../../hosts/local-files.ts';
+import { matchesVersion } from '../../releases/version.ts';
 import { parseKubeconfig } from '../../render/kubeconfig.ts';
 import { addContext, checkContext } from '../kubeconfig/context.ts';
 import { kubeconfigFiles } from '../kubeconfig/file.ts';
@@ -91,17 +92,24 @@ async function prepareNew(
   return { profile, fleet, machine: machineIn(name, Buffer.from(fleet), operation) };
 }
 
+/** The setting in which an existing cluster is not what was asked for. */
+export function differingSetting(profile: SshProfile, asked: SshSettings): keyof SshSettings | undefined {
+  const { config, kubernetesVersion, ...others } = asked;
+  const made = profile.settings as SshSettings;
+  if (config && config.text !== made.config?.text) return 'config';
+  const releases = [profile.kubernetesVersion, made.kubernetesVersion];
+  if (kubernetesVersion && !releases.some((it) => matchesVersion(it, kubernetesVersion))) return 'kubernetesVersion';
+  const [key] =
+    Object.entries(plain(others)).find(([it, value]) => !isDeepStrictEqual(value, profile.settings[it])) ?? [];
+  return key as keyof SshSettings | undefined;
+}
+
 async function prepareExisting({ name, settings, dryRun }: SshRequest, operation: Operation): Promise<Prepared> {
   const profile = await loadProfile(name);
-  const [key] =
-    Object.entries(plain(settings)).find(([it, value]) => !isDeepStrictEqual(value, profile.settings[it])) ?? [];
+  const key = differingSetting(profile, settings);
   if (key) {
     const hint = `Leave the flag out and edit ${fleetPathOf(name)}, or run "keelson delete --name ${name}" first, which discards its data.`;
-    throw failure(
-      'cluster-exists',
-      `The cluster ${name} exists, with another ${flagNames[key as keyof SshSettings]}.`,
-      hint,
-    );
+    throw failure('cluster-exists', `The cluster ${name} exists, with another ${flagNames[key]}.`, hint);
   }
   const machine = machineIn(name, await readFile(fleetPathOf(name)), operation);
   await withMachine(machine.target, async (host) => {
