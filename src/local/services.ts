@@ -7,7 +7,7 @@ import { chosenNode, existingCluster, withApi } from './running.ts';
 import type { LocalCluster, LocalNode } from './state.ts';
 
 /** Where this machine reaches a node port: at a published port if there is one, and else at the node. */
-function endpointOf(cluster: LocalCluster, node: LocalNode, port: number, protocol: string): string {
+export function endpointOf(cluster: LocalCluster, node: LocalNode, port: number, protocol: string): string {
   const mapped = cluster.nodes
     .flatMap(({ ports }) => ports)
     .find((it) => it.containerPort === port && it.protocol === protocol);
@@ -15,7 +15,9 @@ function endpointOf(cluster: LocalCluster, node: LocalNode, port: number, protoc
     const { listenAddress: address, hostPort } = mapped;
     return joinHostPort(isUnspecified(address) ? loopbackFor(address) : address, hostPort);
   }
-  if (process.platform === 'linux' && !cluster.rootless) {
+  // The machine has no address on Docker's isolated bridge.
+  const isCutOff = cluster.rootless || (cluster.isolated && cluster.driver === 'docker');
+  if (process.platform === 'linux' && !isCutOff) {
     const isIpv6Only = !cluster.subnets.services.includes('.');
     return joinHostPort((isIpv6Only && node.ipv6Address) || node.address, port);
   }
