@@ -14,20 +14,21 @@ function pemIn(file: string): string {
 }
 
 /** Judges the certificates that the node's components are really given, wherever they are kept. */
-export async function* certificates({ host, facts, manifests }: Installation): AsyncIterable<Finding> {
+export async function* certificates(node: Installation): AsyncIterable<Finding> {
+  const { host, facts, manifests, kubeletCertificate } = node;
   const layout = layoutOf(host.dialect);
   const named = [...manifests.values()].flatMap((manifest) => manifest.match(/(?<==)\/\S+\.(?:crt|pem)\b/g) ?? []);
   const paths = [
     ...new Set([...named, `${layout.defaultCertificatesDir}/ca.crt`].map((path) => host.dialect.path(path))),
     ...kubeconfigNames.map((name) => layout.kubeconfig(name)),
-    layout.kubeletClientCurrent,
+    kubeletCertificate,
   ];
   const files = await host.read(paths);
   const now = new Date(Date.now() + facts.clockOffset);
   for (const [index, path] of paths.entries()) {
     const [certificate] = parseChain(pemIn(files[index]?.toString() ?? '')) ?? [];
     if (!certificate) continue;
-    const rotatesItself = path === layout.kubeletClientCurrent;
+    const rotatesItself = path === kubeletCertificate;
     let hint = 'Run "keelson certs renew all".';
     if (certificate.ca) hint = 'A CA cannot be renewed in place: plan its rotation.';
     if (rotatesItself) hint = 'Run "keelson certs renew kubelet.conf"; on a worker, add --token with a new token.';

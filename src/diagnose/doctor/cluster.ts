@@ -3,7 +3,7 @@ import { readApiAccess } from '../../clients/api-access.ts';
 import { nodePath, systemPath } from '../../clients/api-paths.ts';
 import { HttpClient } from '../../clients/http.ts';
 import { KubeClient, type ApiAccess } from '../../clients/kubernetes.ts';
-import { joinHostPort } from '../../config/network.ts';
+import { familyOf, joinHostPort } from '../../config/network.ts';
 import { messageOf } from '../../findings/errors.ts';
 import type { Finding } from '../../findings/finding.ts';
 import { layoutOf } from '../../platform/layout.ts';
@@ -11,7 +11,7 @@ import { clockHint } from '../advice.ts';
 import { error, warning } from '../check.ts';
 import { asEvidence } from '../explain.ts';
 import { hasRecord } from './dns.ts';
-import { fieldIn, type Installation } from './installation.ts';
+import type { Installation } from './installation.ts';
 
 const answerMs = 3000;
 const toleratedSkewMs = 30_000;
@@ -33,7 +33,7 @@ async function* nodeHealth({ nodeName }: Installation, api: KubeClient): AsyncIt
 }
 
 async function* services(node: Installation, api: KubeClient, signal: AbortSignal): AsyncIterable<Finding> {
-  const { host, kubeletYaml } = node;
+  const { host, clusterDns: server, clusterDomain } = node;
   const [kubernetes, dns] = await Promise.all([
     api.get<V1Service>('/api/v1/namespaces/default/services/kubernetes'),
     api.get<V1Service>(systemPath('Service', 'kube-dns')),
@@ -51,11 +51,11 @@ async function* services(node: Installation, api: KubeClient, signal: AbortSigna
   } finally {
     http.close();
   }
-  const server = fieldIn(kubeletYaml, 'clusterDNS');
   if (!dns || !server) return;
-  const name = `kubernetes.default.svc.${fieldIn(kubeletYaml, 'clusterDomain') ?? 'cluster.local'}`;
+  const name = `kubernetes.default.svc.${clusterDomain}`;
   try {
-    if (await hasRecord(host, server, name, AbortSignal.any([signal, AbortSignal.timeout(answerMs)]))) return;
+    const impatient = AbortSignal.any([signal, AbortSignal.timeout(answerMs)]);
+    if (await hasRecord(host, server, name, impatient, familyOf(address))) return;
     const hint = "See that the kubelet's clusterDomain is the one in the coredns ConfigMap, and read CoreDNS's log.";
     yield error('dns-down', `The cluster's DNS at ${server} has no address for ${name}.`, hint);
   } catch (cause) {

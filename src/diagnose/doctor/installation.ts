@@ -1,6 +1,7 @@
 import { certifiedNodeName } from '../../clients/node-name.ts';
 import { decodeText } from '../../config/source.ts';
 import type { Host } from '../../hosts/host.ts';
+import type { NodePath } from '../../platform/dialect.ts';
 import { layoutOf } from '../../platform/layout.ts';
 import { detectCriSocket, type NodeFacts } from '../facts.ts';
 import { staticPods } from '../target.ts';
@@ -13,6 +14,10 @@ export interface Installation {
   readonly nodeName: string;
   /** `undefined` on a node that belongs to no cluster. */
   readonly kubeletYaml: string | undefined;
+  readonly clusterDns: string | undefined;
+  readonly clusterDomain: string;
+  /** The client certificate that the kubelet rotates. */
+  readonly kubeletCertificate: NodePath;
   /** The control plane's manifests that are here, by component. */
   readonly manifests: ReadonlyMap<string, string>;
 }
@@ -23,15 +28,26 @@ export function flagIn(text: string | undefined, name: string): string | undefin
 }
 
 /** A top-level field of the kubelet's config, or the first item of one that is a list. */
-export function fieldIn(text: string | undefined, name: string): string | undefined {
+function fieldIn(text: string | undefined, name: string): string | undefined {
   return new RegExp(`^${name}:[\\s[-]*["']?([^\\s"',\\]]+)`, 'm').exec(text ?? '')?.[1];
 }
 
+/** The kubelet's unit passes the flags in these after those in `kubeadm-flags.env`. */
+const ownFlagFiles = ['/etc/default/kubelet', '/etc/sysconfig/kubelet'];
+
 export async function readInstallation(host: Host, facts: NodeFacts): Promise<Installation> {
-  const layout = layoutOf(host.dialect);
-  const paths = [layout.kubeletConfig, layout.kubeletInstanceConfig, layout.kubeletFlags];
+  const { dialect } = host;
+  const layout = layoutOf(dialect);
+  const flagPaths = [layout.kubeletFlags, ...ownFlagFiles.map((path) => dialect.path(path))];
+  const paths = [layout.kubeletConfig, layout.kubeletInstanceConfig, ...flagPaths];
   const files = await host.read([...paths, ...staticPods.map((component) => layout.manifest(component))]);
-  const [kubeletYaml, instanceConfig, flags, ...manifests] = files.map((file) => file && decodeText(file));
+  const [kubeletYaml, instanceConfig, ...rest] = files.map((file) => file && decodeText(file));
+  const flags = rest
+    .slice(0, flagPaths.length)
+    .join('\n')
+    .replace(/^[ \t]*#.*/gm, '');
+  const manifests = rest.slice(flagPaths.length);
+  const certDir = flagIn(flags, 'cert-dir') ?? layout.kubeletPkiDir;
   // Credentials that are missing or damaged have a finding of their own.
   const certified = await certifiedNodeName(host).catch(() => undefined);
   return {
@@ -44,6 +60,9 @@ export async function readInstallation(host: Host, facts: NodeFacts): Promise<In
       detectCriSocket(host, facts),
     nodeName: certified ?? flagIn(flags, 'hostname-override') ?? facts.hostname,
     kubeletYaml,
+    clusterDns: flagIn(flags, 'cluster-dns')?.split(',')[0] ?? fieldIn(kubeletYaml, 'clusterDNS'),
+    clusterDomain: flagIn(flags, 'cluster-domain') ?? fieldIn(kubeletYaml, 'clusterDomain') ?? 'cluster.local',
+    kubeletCertificate: dialect.path(certDir, dialect.baseName(layout.kubeletClientCurrent)),
     manifests: new Map(staticPods.flatMap((name, index) => (manifests[index] ? [[name, manifests[index]]] : []))),
   };
 }
