@@ -23,7 +23,7 @@ const [namespaces, selinux] = [{ 1: 2, 2: 1 }, { 3: 'spc_t' }];
 
 async function removeJobs(cri: CriClient): Promise<void> {
   for (const { id, namespace } of await cri.listSandboxes()) {
-    if (namespace === NAMESPACE) await cri.stopSandbox(id).then(() => cri.removeSandbox(id));
+    if (namespace === NAMESPACE) await cri.removeSandbox(id);
   }
 }
 

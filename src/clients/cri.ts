@@ -1,6 +1,7 @@
 import type { Host } from '../hosts/host.ts';
 import { CriChannel, CriError, grpcStatus } from './cri-channel.ts';
 import type { Message, RequestFields } from './cri-wire.ts';
+import { retrying } from './waiting.ts';
 
 // Field numbers are those of runtime.v1 in k8s.io/cri-api. Times are milliseconds by the node's clock.
 
@@ -39,6 +40,7 @@ export interface ContainerStatus {
 
 const nanosecondsPerMillisecond = 1e6;
 const teardownMs = 120_000;
+const settlingMs = 20_000;
 
 function unless(status: number): (error: unknown) => undefined {
   return (error) => {
@@ -49,8 +51,10 @@ function unless(status: number): (error: unknown) => undefined {
 /** The container runtime of one node. Calls reject with a `CriError`. */
 export class CriClient {
   readonly #channel: CriChannel;
+  readonly #signal: AbortSignal;
 
-  constructor(host: Host, endpoint: string, signal?: AbortSignal) {
+  constructor(host: Host, endpoint: string, signal = new AbortController().signal) {
+    this.#signal = signal;
     this.#channel = new CriChannel(host, endpoint, signal);
   }
 
@@ -88,8 +92,15 @@ export class CriClient {
     await this.#runtime('StopPodSandbox', { 1: id }, teardownMs).catch(unless(grpcStatus.notFound));
   }
 
+  /** Stops it first. A kubelet that was just stopped may have left a container half started or half removed. */
   async removeSandbox(id: string): Promise<void> {
-    await this.#runtime('RemovePodSandbox', { 1: id }, teardownMs).catch(unless(grpcStatus.notFound));
+    const attempt = async (): Promise<void> => {
+      await this.stopSandbox(id);
+      await this.#runtime('RemovePodSandbox', { 1: id }, teardownMs).catch(unless(grpcStatus.notFound));
+    };
+    const isMidway = (error: unknown): boolean =>
+      error instanceof CriError && /in (starting|removing) state/.test(error.detail);
+    await retrying(attempt, isMidway, settlingMs, this.#signal);
   }
 
   /** Oldest first; of every pod, or of those in one namespace. */

@@ -107,8 +107,7 @@ function removeControlPlanePods({ host, changes, node }: RestoreRun, { signal }:
   return withCri(host, node.criSocket, signal, async (cri) => {
     const containers = (await cri.listContainers('kube-system')).filter(({ name }) => staticPods.includes(name));
     const sandboxes = (await cri.listSandboxes()).filter(({ id }) => containers.some((it) => it.sandboxId === id));
-    for (const { id, name } of sandboxes)
-      await changes.act(`remove the pod ${name}`, () => cri.stopSandbox(id).then(() => cri.removeSandbox(id)));
+    for (const { id, name } of sandboxes) await changes.act(`remove the pod ${name}`, () => cri.removeSandbox(id));
   });
 }
 

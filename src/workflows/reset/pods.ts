@@ -36,7 +36,7 @@ export async function removePods(
   };
   const remove = (cri: CriClient, { id, namespace, name }: Sandbox): Promise<unknown> =>
     changes
-      .act(`remove the pod ${namespace}/${name}`, () => cri.stopSandbox(id).then(() => cri.removeSandbox(id)))
+      .act(`remove the pod ${namespace}/${name}`, () => cri.removeSandbox(id))
       .catch(complain(`The pod ${namespace}/${name}`));
   await withCri(changes.host, criSocket, operation.signal, async (cri) => {
     const sandboxes = (await cri.listSandboxes()).filter(isWanted);
