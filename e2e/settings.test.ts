@@ -18,7 +18,11 @@ describeOnClusters('unusual settings', () => {
       init: { localAPIEndpoint: { bindPort: 7443 }, timeouts: { controlPlaneComponentHealthCheck: '10m' } },
       cluster: { controlPlaneEndpoint: null, certificatesDir: '/srv/pki' },
     });
-    await worker.sh(`keelson join ${(await initCluster(plane, { config })).joinArguments}`);
+    // Preflight has to go by the patch, which moves the kubelet off a port that is taken.
+    await worker.sh(
+      'mkdir /root/patches; echo port: 10350 >/root/patches/kubeletconfiguration.yaml; busybox httpd -p 10250',
+    );
+    await worker.sh(`keelson join --patches /root/patches ${(await initCluster(plane, { config })).joinArguments}`);
     // The test's own client looks for it there.
     await plane.sh('mkdir /etc/kubernetes/pki; cp /srv/pki/ca.crt /etc/kubernetes/pki');
     await waitForWorkingCluster([plane, worker]);

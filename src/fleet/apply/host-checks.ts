@@ -1,6 +1,5 @@
 import { timeoutsOf } from '../../config/defaults.ts';
 import { contains, parseSubnet } from '../../config/network.ts';
-import { applyPatches } from '../../config/patches/apply.ts';
 import { observeNode } from '../../diagnose/facts.ts';
 import { KeelsonError } from '../../findings/errors.ts';
 import type { Operation } from '../../findings/progress.ts';
@@ -128,8 +127,7 @@ export async function preflightSite(run: ApplyRun, site: Site, real: Host, opera
   await renderEverything(rehearsal);
   if (!isSelected('preflight', { skip: (init ?? join)?.skipPhases })) return;
   const role = !isPlane(site) ? 'join-worker' : site.isFirst && !running ? 'init' : 'join-control-plane';
-  const kubeletConfig = applyPatches('kubeletconfiguration', shared, patches);
-  const findings = await checkNode({ ...rehearsal, kubeletConfig }, role, operation);
+  const findings = await checkNode(rehearsal, role, operation);
   const lasting = findings.filter(({ rule }) => !installer || !MENDED_BY_INSTALLING.test(rule));
   judge(lasting, operation);
 }

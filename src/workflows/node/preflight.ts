@@ -2,7 +2,9 @@ import { imagesOf } from '../../config/images.ts';
 import { preflight } from '../../diagnose/preflight.ts';
 import type { Finding } from '../../findings/finding.ts';
 import type { Operation } from '../../findings/progress.ts';
+import { nodeKubeletOf } from '../../render/kubelet/files.ts';
 import { pullImages } from '../pull-images.ts';
+import { kubeletInputOf } from './kubelet.ts';
 import type { NodeRole } from './record.ts';
 import type { ControlPlaneRun, NodeRun } from './run.ts';
 
@@ -11,7 +13,8 @@ export async function checkNode(
   role: NodeRole,
   operation: Operation,
 ): Promise<Finding[]> {
-  const { host, facts, cluster, node, kubeletConfig, resuming, locate } = run;
+  const { host, facts, cluster, node, resuming, locate } = run;
+  const kubeletConfig = nodeKubeletOf(kubeletInputOf(run)).config;
   const endpoint = 'endpoint' in run ? run.endpoint : undefined;
   return preflight({ host, facts, role, cluster, node, endpoint, kubeletConfig, resuming, locate }, operation);
 }
