@@ -121,4 +121,8 @@ export async function updateAddon(run: Run, addon: Addon, operation: Operation):
   if (!behind?.length) return update(run, addon, live, operation);
   const message = `${addon} follows once these control planes are upgraded: ${behind.map(({ node }) => node).join(', ')}`;
   operation.report({ type: 'step-progress', step: `addon/${addon}`, message });
+  // Patches are kept on each node, so the one that moves the add-on knows nothing of these.
+  if (isDeepStrictEqual(objects, render(run, addon, wanted, run.earlierPatches))) return;
+  const unapplied = `This node's new patches for ${addon} were not applied: it takes those of the control plane that is upgraded last.`;
+  warn(operation, 'addon', unapplied, 'Give that one the same --patches.');
 }
