@@ -18,7 +18,9 @@ export function completeNode(dialect: Dialect, given: NodeRegistration, defaults
       .trim()
       .toLowerCase(),
     hostname: defaults.hostname,
-    criSocket: dialect.endpoint(given.criSocket || defaults.criSocket()),
+    criSocket: dialect.endpoint(
+      given.criSocket || argumentValue(kubeletExtraArgs, 'container-runtime-endpoint') || defaults.criSocket(),
+    ),
     taints: given.taints ?? defaults.taints,
     kubeletExtraArgs,
     ignorePreflightErrors: given.ignorePreflightErrors ?? [],

@@ -1,3 +1,4 @@
+import { argumentValue } from '../../config/arguments.ts';
 import type { NodeSpec } from '../../config/spec.ts';
 import { toYaml } from '../../config/yaml-writer.ts';
 import { observeNode, type NodeFacts } from '../../diagnose/facts.ts';
@@ -51,7 +52,12 @@ export async function refuseChangedSettings(
   record: NodeRecord,
   asked: Pick<NodeRecord, 'role' | 'settings'>,
 ): Promise<void> {
-  const [before = '', after = ''] = [record, asked].map(({ role, settings }) => toYaml({ role, ...settings }));
+  const { node } = asked.settings;
+  const flagged = argumentValue(node.kubeletExtraArgs, 'container-runtime-endpoint');
+  // A record may hold a detected socket beside the flag, which is the one that the kubelet uses either way.
+  const criSocket = flagged && node.criSocket.endsWith(flagged) ? record.settings.node.criSocket : node.criSocket;
+  const before = toYaml({ role: record.role, ...record.settings });
+  const after = toYaml({ role: asked.role, ...asked.settings, node: { ...node, criSocket } });
   if (before === after) return;
   const isUpgrade =
     record.role === asked.role &&
