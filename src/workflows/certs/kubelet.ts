@@ -1,6 +1,7 @@
 import { until } from '../../clients/waiting.ts';
 import { apiAccessOf, loadKubeconfig, readKubeconfigText } from '../../clients/api-access.ts';
 import { hasStatus, KubeClient } from '../../clients/kubernetes.ts';
+import { argumentValue } from '../../config/arguments.ts';
 import { timeoutsOf } from '../../config/defaults.ts';
 import { waitWatching } from '../../diagnose/wait.ts';
 import { failure } from '../../findings/errors.ts';
@@ -12,6 +13,7 @@ import { parseToken } from '../../pki/token.ts';
 import { layoutOf } from '../../platform/layout.ts';
 import { buildKubeconfig } from '../../render/kubeconfig.ts';
 import type { Changes } from '../changes.ts';
+import { readKubeletFlags } from '../rollout/set-up.ts';
 import { runtimeEndpointOf } from '../runtime-endpoint.ts';
 
 const rule = 'certificate';
@@ -20,7 +22,9 @@ const tokenHint = 'Run "keelson token create" on a control plane, and use the to
 /** The kubelet signs its own serving certificate once and never renews it, but makes another when it is gone. */
 export async function dropExpiredServingCertificate(changes: Changes): Promise<boolean> {
   const { host } = changes;
-  const paths = ['kubelet.crt', 'kubelet.key'].map((it) => host.dialect.path(layoutOf(host.dialect).kubeletPkiDir, it));
+  const given = argumentValue(await readKubeletFlags(host), 'cert-dir');
+  const directory = given && host.dialect.isAbsolute(given) ? given : layoutOf(host.dialect).kubeletPkiDir;
+  const paths = ['kubelet.crt', 'kubelet.key'].map((it) => host.dialect.path(directory, it));
   const [leaf] = parseChain((await host.read(paths.slice(0, 1)))[0]?.toString()) ?? [];
   if (!leaf || !/^CN=\S+-ca@\d+$/.test(leaf.issuer) || expiryOf(leaf) > new Date()) return false;
   await changes.act("remove the kubelet's expired serving certificate", () => host.remove(paths));
