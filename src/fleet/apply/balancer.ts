@@ -21,10 +21,10 @@ export function balancerFilesOf(run: ApplyRun, site: Site, unlisted: readonly V1
   const { virtualIP: virtualIp } = run.file.fleet;
   if (!virtualIp || !isPlane(site)) return [];
   const others = unlisted.filter(isPlaneNode).flatMap((node) => addressesOf(node).slice(0, 1));
-  const planes = [
-    ...run.sites.filter(isPlane).map((it) => apiEndpointOf(run, it)),
-    ...others.map((advertiseAddress) => ({ advertiseAddress, bindPort: DEFAULT_BIND_PORT })),
-  ];
+  const listed = run.sites.filter(isPlane).map((it) => apiEndpointOf(run, it));
+  // The file no longer gives their port. Where the fleet has moved it, the default may be HAProxy's own.
+  const bindPort = listed[0]?.bindPort ?? DEFAULT_BIND_PORT;
+  const planes = [...listed, ...others.map((advertiseAddress) => ({ advertiseAddress, bindPort }))];
   return balancerFiles({ virtualIp, planes, address: site.address, device: linkOf(site)?.device ?? '' });
 }
 
