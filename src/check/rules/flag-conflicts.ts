@@ -12,18 +12,14 @@ import {
 import { describesCluster } from './support/context.ts';
 import { networkOf } from './support/networks.ts';
 
-/** The field that a flag stands in for, that field's value, and what does not learn of the flag. */
-type Rival = readonly [field: string, value: string | number | undefined, unaware: string];
+/** The field that a flag stands in for, that field's value, and what does not learn of the flag, if anything. */
+type Rival = readonly [field: string, value: string | number | undefined, unaware?: string];
 
 function rivalOf(config: Config, { component, name }: Flag): Rival | undefined {
   const [cluster, endpoint] = [config.cluster.value, config.init.value?.localAPIEndpoint];
   switch (`${component} ${name}`) {
     case 'kube-apiserver secure-port':
-      return [
-        'localAPIEndpoint.bindPort',
-        endpoint?.bindPort || DEFAULT_BIND_PORT,
-        'the health probes and the kubeconfigs',
-      ];
+      return ['localAPIEndpoint.bindPort', endpoint?.bindPort || DEFAULT_BIND_PORT, 'the kubeconfigs'];
     case 'kube-apiserver advertise-address':
       return [
         'localAPIEndpoint.advertiseAddress',
@@ -58,7 +54,9 @@ function* fight({ name, text, key }: Flag, [field, value, unaware]: Rival): Iter
   if (text === String(value)) return;
   yield {
     at: key,
-    message: `${name} overrides ${field} for this component alone; ${unaware} still follow ${field}.`,
+    message: unaware
+      ? `${name} overrides ${field} for this component alone; ${unaware} still follow ${field}.`
+      : `${name} overrides ${field}, which then has no effect.`,
     hint: `Set ${field}, and remove the flag.`,
   };
 }
@@ -77,7 +75,7 @@ export const flagConflictRules: Rule[] = [
     id: 'flag-fights-field',
     severity: 'warning',
     description:
-      'A flag overrides something that has a field of its own. Only one component sees the flag; certificates, probes and the other components follow the field.',
+      'A flag overrides something that has a field of its own. Either the field has no effect, or one component follows the flag while the rest of the cluster follows the field.',
     *check(config) {
       for (const flag of STATIC_PODS.flatMap((pod) => flagsOf(config, pod))) {
         const rival = !isExpandedLater(flag) && rivalOf(config, flag);
@@ -86,7 +84,7 @@ export const flagConflictRules: Rule[] = [
       for (const registration of registrationsOf(config)) {
         const { name, criSocket, taints } = registration.value ?? {};
         const rivals = new Map<string, Rival | '' | 0 | undefined>([
-          ['hostname-override', name && ['nodeRegistration.name', name, "the node's certificate and labels"]],
+          ['hostname-override', name && ['nodeRegistration.name', name]],
           [
             'container-runtime-endpoint',
             criSocket && ['nodeRegistration.criSocket', criSocket.replace(/^\//, 'unix:///'), 'image pulls and reset'],
