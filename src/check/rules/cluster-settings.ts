@@ -5,8 +5,8 @@ import { absolutePath, matching, unmetIn, type Expectation, type Expectations } 
 import { dnsName } from './support/syntax.ts';
 
 const version = matching(
-  /^(ci\/|release\/)?(v?\d+\.\d+\.\d+([-+][\w.+-]+)?|(latest|stable)(-[1-9](\.[1-9]\d?)?)?)$/,
-  'a whole version such as v1.34.3, or a label such as stable-1.34',
+  /^(v?\d+\.\d+\.\d+([-+][\w.+-]+)?|(latest|stable)(-[1-9](\.[1-9]\d?)?)?)$/,
+  'a whole version such as v1.34.3, or a label such as stable-1.34, with no ci/ or release/ before it',
 );
 
 const alternativeName: Expectation = {

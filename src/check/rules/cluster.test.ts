@@ -45,6 +45,8 @@ describe('fields and volumes', () => {
     ['extra-volume', mounting([volume('/a'), volume('/b')])],
     ['extra-volume extra-volume', mounting([volume('/a', { name: 'My_Volume', pathType: 'file' })])],
     ['cluster-setting', cluster({ kubernetesVersion: '1.34' })],
+    ['cluster-setting', cluster({ kubernetesVersion: 'release/v1.34.3' })],
+    ['cluster-setting', cluster({ kubernetesVersion: 'ci/latest-1.34' })],
     ['', cluster({ kubernetesVersion: 'stable-1.34', apiServer: { certSANs: ['*.Example.test', '::1'] } })],
     ['cluster-setting', cluster({ apiServer: { certSANs: ['api.example.test:6443'] } })],
     ['cluster-setting', cluster({ imageRepository: 'https://mirror.example.test' })],
