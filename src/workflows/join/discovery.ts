@@ -18,6 +18,8 @@ type Discovery = NonNullable<JoinConfiguration['discovery']>;
 export interface Discovered extends Pick<ClusterInfo, 'clockOffset'> {
   readonly ca: string;
   readonly access: ApiAccess;
+  /** The discovery file's own. `access.proxy` may be the environment's, which is not the kubelet's. */
+  readonly proxyUrl?: string;
 }
 
 // A new token works at once, but a controller has to sign cluster-info for it.
@@ -131,7 +133,7 @@ async function byFile(asking: Asking, location: string, token: string | undefine
     .catch((error: unknown) => {
       throw token && hasStatus(error, 401) ? unknownToken(token) : error;
     });
-  return { ca, access, clockOffset: 0 };
+  return { ca, access, clockOffset: 0, proxyUrl: parseKubeconfig(text, 'The discovery file').proxyUrl };
 }
 
 export async function discover(

@@ -105,6 +105,7 @@ export async function bootstrapKubelet(run: JoinRun | ControlPlaneJoinRun, opera
       userName: 'default-auth',
       server,
       tlsServerName,
+      proxyUrl: usesOwnServer ? undefined : discovered.proxyUrl,
       ca: discovered.ca,
     });
     await installKubeletCertificate(run, kubeconfig, await requestCertificate(run, identity, operation));
