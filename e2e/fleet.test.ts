@@ -96,7 +96,7 @@ describeOnClusters('a fleet over real sshd', () => {
     await writeFile(knownHosts, known);
     const [refused, ran] = both.map(({ stderr }) => stderr).sort((a, b) => a.length - b.length);
     expect(refused).toContain('Another keelson is changing this fleet');
-    expect(ran).toContain('shows another host key');
+    expect(ran.match(/error: .*/g), ran).toEqual([expect.stringContaining('shows another host key')]);
     expect(await nodes()).toEqual(['node/one', 'node/plane']);
     const node = JSON.parse(await plane.kubectl('get node one -o json'));
     expect(node).toMatchObject({ metadata: { labels: own.labels }, spec: { taints: own.taints } });
