@@ -1,4 +1,4 @@
-// Alone: npm run build && npx tsx bench/check.ts
+// Alone: npm run build && node bench/check.ts
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -32,7 +32,7 @@ await build({
 await build({
   input: 'src/index.ts',
   checks: bundling.checks,
-  plugins: [dts({ emitDtsOnly: true })],
+  plugins: [dts({ dtsOnly: true })],
   output: { dir: 'dist/library' },
 });
 

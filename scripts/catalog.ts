@@ -31,7 +31,7 @@ function withRelease(old: Catalog, version: string, added: Record<string, Column
 const [product, path] = process.argv.slice(2);
 const read = { kubernetes: readKubernetes, etcd: readEtcd }[product];
 if (!read || !path) {
-  console.error('Usage: tsx scripts/catalog.ts kubernetes BIN_FOLDER | etcd PROGRAM');
+  console.error('Usage: node scripts/catalog.ts kubernetes BIN_FOLDER | etcd PROGRAM');
   process.exit(2);
 }
 const file = new URL(`../src/releases/catalog/generated/${product}.json`, import.meta.url);

@@ -40,7 +40,7 @@ export async function commandsPage(): Promise<string> {
   const [top, ...commands] = await allCommands();
   const parts = [
     '# Commands',
-    'What `--help` says of each command. `npx tsx scripts/generate-references.ts` writes this page from the source. Phases are left out: `keelson init phase --help` lists those of `init`, and so on.',
+    'What `--help` says of each command. `node scripts/generate-references.ts` writes this page from the source. Phases are left out: `keelson init phase --help` lists those of `init`, and so on.',
     'Every command takes these flags:',
     flagList(top.inherited),
   ];

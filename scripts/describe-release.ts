@@ -1,4 +1,4 @@
-// Prints the entry of src/releases/table.ts that a release's kubeadm implies: npx tsx scripts/describe-release.ts KUBEADM
+// Prints the entry of src/releases/table.ts that a release's kubeadm implies: node scripts/describe-release.ts KUBEADM
 import { describeKubeadm } from './kubeadm-facts.ts';
 
 const [kubeadm] = process.argv.slice(2);

@@ -1,4 +1,4 @@
-// Writes the JSON Schemas and the pages on rules and commands: npx tsx scripts/generate-references.ts
+// Writes the JSON Schemas and the pages on rules and commands: node scripts/generate-references.ts
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { referenceFiles } from './reference-files.ts';

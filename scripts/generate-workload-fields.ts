@@ -1,4 +1,4 @@
-// Lists the fields of pods and workloads, against which patches are checked: npx tsx scripts/generate-workload-fields.ts
+// Lists the fields of pods and workloads, against which patches are checked: node scripts/generate-workload-fields.ts
 import { writeFileSync } from 'node:fs';
 import * as models from '@kubernetes/client-node';
 

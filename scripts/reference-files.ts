@@ -7,7 +7,7 @@ function rulesPage(): string {
   const rules = allRules().sort((a, b) => (a.id < b.id ? -1 : 1));
   return [
     '# Rules',
-    'What [`keelson check`](check.md) looks for, with the usual severity of each rule. `npx tsx scripts/generate-references.ts` writes this page from the source.',
+    'What [`keelson check`](check.md) looks for, with the usual severity of each rule. `node scripts/generate-references.ts` writes this page from the source.',
     ...rules.map(
       ({ id, severity, description }) => `- **\`${id}\`** (${severity}): ${description.replace(/[*_<\\]/g, '\\$&')}`,
     ),

@@ -54,7 +54,7 @@ const removals: (() => Promise<void>)[] = [];
 
 /** The janitor acts when its input closes, so the hosts go even if this process is killed. */
 function removeInTheEnd(group: string): void {
-  const remove = [process.execPath, '--import', 'tsx', fileURLToPath(new URL('janitor.ts', import.meta.url)), group];
+  const remove = [process.execPath, fileURLToPath(new URL('janitor.ts', import.meta.url)), group];
   const janitor = spawn('sh', ['-c', 'read _; exec "$@"', 'sh', ...remove], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],

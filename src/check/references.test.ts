@@ -9,7 +9,7 @@ import { noteOn } from '../config/schemas/notes/notes.ts';
 import { explain } from './explain.ts';
 import { allRules } from './silence.ts';
 
-test('generated files are current; if not, run "npx tsx scripts/generate-references.ts"', async () => {
+test('generated files are current; if not, run "node scripts/generate-references.ts"', async () => {
   for (const [path, text] of Object.entries(await referenceFiles()))
     expect(readFileSync(path, 'utf8'), path).toBe(text);
 });

@@ -46,7 +46,7 @@ describe.runIf(process.platform === 'linux')('the image cache', () => {
         console.log('building');
         return new Promise((resolve) => process.stdin.on('end', resolve).resume());
       });`;
-    const child = spawn(process.execPath, ['--import', 'tsx', '--input-type', 'module', '--eval', builder]);
+    const child = spawn(process.execPath, ['--input-type', 'module', '--eval', builder]);
     await once(child.stdout, 'data');
     const waiting = cached(entry, operation, writing('whole'));
     child.kill('SIGKILL');

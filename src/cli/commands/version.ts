@@ -1,4 +1,4 @@
-import { version } from '../../../package.json';
+import manifest from '../../../package.json' with { type: 'json' };
 import { supportedMinors } from '../../releases/release.ts';
 import { defineCommand } from '../command.ts';
 
@@ -14,6 +14,7 @@ export default defineCommand({
   },
   examples: ['keelson version', 'keelson version -o json'],
   async run({ flags, terminal }) {
+    const { version } = manifest;
     const [major, minor] = version.split('.');
     // In Go's words, as kubeadm's.
     const platform = `${process.platform.replace('win32', 'windows')}/${process.arch.replace('x64', 'amd64')}`;

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { lookUp, namesIn } from './catalog.ts';
-import etcd from './generated/etcd.json';
-import kubernetes from './generated/kubernetes.json';
+import etcd from './generated/etcd.json' with { type: 'json' };
+import kubernetes from './generated/kubernetes.json' with { type: 'json' };
 
 it.each([
   ['kube-apiserver', 'request-timeout', 34, { state: 'present', type: 'duration' }],

@@ -1,6 +1,6 @@
 import { minorOf } from '../version.ts';
-import etcd from './generated/etcd.json';
-import kubernetes from './generated/kubernetes.json';
+import etcd from './generated/etcd.json' with { type: 'json' };
+import kubernetes from './generated/kubernetes.json' with { type: 'json' };
 
 export type Component =
   'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler' | 'kubelet' | 'kube-proxy' | 'etcd';
