@@ -105,9 +105,7 @@ export async function gapsInRollouts(runs: number): Promise<Figure[]> {
 
 async function simulate(size: number) {
   const script = fileURLToPath(new URL('simulated-fleet.ts', import.meta.url));
-  const output = await outputOf(
-    run([process.execPath, '--import', peakMemoryHook, script, String(size)]),
-  );
+  const output = await outputOf(run([process.execPath, '--import', peakMemoryHook, script, String(size)]));
   return { ...JSON.parse(output.split('\n')[0]), megabytes: peakMegabytesIn(output) } as Record<string, number>;
 }
 

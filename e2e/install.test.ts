@@ -1,9 +1,7 @@
 import { copyFileSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { condaClients } from '../src/images/programs.ts';
-import { isInstalled } from '../src/images/tools.ts';
-import { builtCli, outputOf, run } from './support/cli.ts';
+import { outputOf, run } from './support/cli.ts';
 import { contentsOf } from './support/folder.ts';
 import { describeOnClusters } from './support/guard.ts';
 import { inFullMatrix } from './support/matrix.ts';
@@ -66,13 +64,6 @@ async function startsCluster(command: readonly string[]): Promise<void> {
   }
 }
 
-async function condaNode(major: number): Promise<string> {
-  const recipe = ['--override-channels', '--channel', 'conda-forge', `nodejs=${major}`];
-  const create = [condaClients.find(isInstalled) ?? 'conda', 'create', '--yes', '--quiet', ...recipe, '--prefix'];
-  await outputOf(run([...create, join(scratch, `node-${major}`)]));
-  return join(scratch, `node-${major}/bin/node`);
-}
-
 inFullMatrix(describeOnClusters)('outside the checkout', () => {
   it('the package starts a cluster', () => startsCluster([packed('node_modules/.bin/keelson')]));
 
@@ -93,12 +84,5 @@ inFullMatrix(describeOnClusters)('outside the checkout', () => {
     const executable = join(scratch, 'keelson');
     copyFileSync(join(project, 'release/keelson'), executable);
     await startsCluster([executable]);
-  });
-
-  it.each([22, 24])('Node.js %i passes the unit tests and starts a cluster', async (major) => {
-    const node = await condaNode(major);
-    const env = { PATH: `${dirname(node)}:${process.env.PATH}` };
-    await outputOf(run([node, 'node_modules/vitest/vitest.mjs', 'run', '--project', 'unit'], { cwd: project, env }));
-    await startsCluster([node, builtCli]);
   });
 });

@@ -22,7 +22,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 22, cache: npm }
+        with: { node-version: 26, cache: npm }
       - run: npm ci
       - run: npm run build:binary
       - run: release/${{ matrix.built }} version && mv release/${{ matrix.built }} release/${{ matrix.name }}

@@ -15,22 +15,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 20, cache: npm }
+        with: { node-version: 26, cache: npm }
       # Test hosts need root. The runner's conda supplies the Kubernetes programs.
       - run: sudo env "PATH=$PATH:$CONDA/bin" bash .ci/run
-
-  unit:
-    strategy:
-      fail-fast: false
-      matrix:
-        node: [22, 24]
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with: { node-version: '${{ matrix.node }}', cache: npm }
-      - run: npm ci
-      - run: sudo env "PATH=$PATH" npx vitest run --project unit
 
   workstation:
     strategy:
@@ -41,7 +28,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
-        with: { node-version: 22, cache: npm }
+        with: { node-version: 26, cache: npm }
       - run: npm ci
       - run: npx vitest run --project unit src/config src/check src/render src/platform src/releases
       - run: node dist/keelson.cjs check scripts/warm-up

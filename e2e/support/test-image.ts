@@ -11,7 +11,16 @@ import { loadIntoStore } from '../../src/images/store.ts';
 import { runTool, script } from '../../src/images/tools.ts';
 import { quietly } from './operation.ts';
 
-const testPackages = ['libatomic1', 'docker.io', 'docker-cli', 'openssh-server', 'openssl', 'sudo', 'keepalived', 'haproxy'];
+const testPackages = [
+  'libatomic1',
+  'docker.io',
+  'docker-cli',
+  'openssh-server',
+  'openssl',
+  'sudo',
+  'keepalived',
+  'haproxy',
+];
 
 const notAtBoot = [
   'multi-user.target.wants/docker.service',

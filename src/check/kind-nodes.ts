@@ -157,8 +157,9 @@ export function patchedNodes(
       findings.push(misplaced(patch, !byKeelson && counterparts.length > 0));
     }
     const group = JSON.stringify([runsInit, target]);
-    const base = commonTrees.get(group) ?? applied({}, common, runsInit, target, findings, byKeelson);
-    commonTrees.set(group, base);
+    const base = commonTrees.getOrInsertComputed(group, () =>
+      applied({}, common, runsInit, target, findings, byKeelson),
+    );
     return { node, target, trees: applied(base, effective, runsInit, target, findings, byKeelson) };
   });
 }

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { dispatch } from './dispatch.ts';
 import { root } from './root.ts';
 import { hasColor } from './terminal.ts';
@@ -10,7 +9,6 @@ let interruption: AbortController | undefined;
 function interrupts(): AbortSignal {
   if (interruption) return interruption.signal;
   const controller = (interruption = new AbortController());
-  setMaxListeners(0, controller.signal);
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => controller.abort());
   // One hang-up may arrive twice: from the shell, and from the kernel.
   process.on('SIGHUP', () => controller.abort());

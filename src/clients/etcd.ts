@@ -100,8 +100,7 @@ export class EtcdClient {
   }
 
   async #callAt<T>(url: string, path: string, request: object, timeoutMs?: number): Promise<T> {
-    const connection = this.#connections.get(url) ?? new HttpClient(this.#host, url, this.#tls);
-    this.#connections.set(url, connection);
+    const connection = this.#connections.getOrInsertComputed(url, () => new HttpClient(this.#host, url, this.#tls));
     const body = JSON.stringify(request);
     const { status, text } = await connection.send({ method: 'POST', path, body, signal: this.#signal, timeoutMs });
     if (status !== 200) throw new EtcdError(url, /"message":\s*"([^"]*)"/.exec(text)?.[1] ?? text.trim());

@@ -1,4 +1,4 @@
-import { once, setMaxListeners } from 'node:events';
+import { once } from 'node:events';
 import { Agent, request, type IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
@@ -7,6 +7,7 @@ import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import pLimit from 'p-limit';
 import { KeelsonError, messageOf } from '../findings/errors.ts';
 import type { Host } from '../hosts/host.ts';
+import { trustedAuthorities } from './trust-store.ts';
 
 export type TlsSettings = Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
 
@@ -69,7 +70,6 @@ export class HttpClient {
 
   constructor(host: Host, url: string, tls: TlsSettings = {}, proxy?: string) {
     this.url = new URL(url);
-    setMaxListeners(0, this.#closed.signal);
     this.#host = host;
     this.#tls = tls;
     this.#proxy = proxy ? new URL(proxy.includes('://') ? proxy : `http://${proxy}`) : undefined;
@@ -146,11 +146,14 @@ export class HttpClient {
 
   async #dial(): Promise<Duplex> {
     const address = addressOf(this.url);
+    // As for Kubernetes' own clients, no CA means those that the node trusts.
+    const verifies = this.url.protocol === 'https:' && this.#tls.rejectUnauthorized !== false;
+    const ca = this.#tls.ca ?? (verifies ? await trustedAuthorities(this.#host) : undefined);
     const stream = await this.#host.connect(this.#proxy ? addressOf(this.#proxy) : address, this.#closed.signal);
     if (this.#proxy) await tunnel(stream, this.#proxy, `${this.url.hostname}:${address.port}`, this.#closed.signal);
     if (this.url.protocol !== 'https:') return stream;
     const servername = this.#tls.servername ?? (isIP(address.host) ? undefined : address.host);
-    return connectTls({ ...this.#tls, socket: stream, host: address.host, servername });
+    return connectTls({ ...this.#tls, ca, socket: stream, host: address.host, servername });
   }
 }
 

@@ -16,13 +16,7 @@ export async function runChecks<Input>(
   input: Input,
   signal: AbortSignal,
 ): Promise<Finding[]> {
-  const results = await Promise.all(
-    checks.map(async (check) => {
-      const findings: Finding[] = [];
-      for await (const finding of check(input, signal)) findings.push(finding);
-      return findings;
-    }),
-  );
+  const results = await Promise.all(checks.map((check) => Array.fromAsync(check(input, signal))));
   // A check that was cut short may have taken that for a fault.
   signal.throwIfAborted();
   return results.flat();

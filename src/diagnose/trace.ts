@@ -100,8 +100,7 @@ function mentions(words: string, term: string): boolean {
     /^(true|false|null|none|file|directory|kubelet\w*|webhook|127\.0\.0\.1|0\.0\.0\.0)$/i.test(term)
   )
     return false;
-  const literal = term.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
-  return new RegExp(String.raw`(?<![\w./]|\w-)${literal}(?![\w-]|\.\w)`).test(words);
+  return new RegExp(String.raw`(?<![\w./]|\w-)${RegExp.escape(term)}(?![\w-]|\.\w)`).test(words);
 }
 
 /** The suspect that a component's words fit best, by its name, its value, or an item of its value. */

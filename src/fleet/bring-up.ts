@@ -56,10 +56,8 @@ export async function bringUp(fleet: Fleet, outer: Operation): Promise<{ adminKu
   if (!running) loadConfig(undefined, { reader: 'init', overrides: founding });
   const cluster = clusterSpecOf(documents.cluster, documents.cluster?.kubernetesVersion ?? '');
   const keys = running ? undefined : (fleet.keys ?? foundingKeys(cluster.encryptionAlgorithm));
-  let onJoinable: (details: JoinDetails) => void;
-  const invitation = new Promise<JoinDetails>((resolve) =>
-    running ? resolve(running.invitation) : (onJoinable = resolve),
-  );
+  const { promise: invitation, resolve: onJoinable } = Promise.withResolvers<JoinDetails>();
+  if (running) onJoinable(running.invitation);
   const firstHost = (): Promise<Host> => onMember(first, outer, (host) => Promise.resolve(host));
   const clients = new LazyClients();
   const openApi = clients.add(async () => {

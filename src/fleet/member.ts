@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { FLEET_DEFAULTS } from '../config/fleet.ts';
 import type { Patch } from '../config/patches/parse.ts';
@@ -41,7 +40,6 @@ export function onMember<T>(
   const lend: Lender = typeof source === 'function' ? source : async (borrower) => borrower(await source);
   return lend(async (host, lost) => {
     const signal = lost ? AbortSignal.any([outer.signal, lost]) : outer.signal;
-    setMaxListeners(0, signal);
     try {
       return await work(host, { signal, report: (event) => outer.report({ node, ...event }) });
     } catch (thrown) {

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { RunResult } from './host.ts';
@@ -22,7 +21,7 @@ class Channel implements LocalProgram {
   /** The frames that end it, until they have come. */
   readonly awaited = new Set(['o', 'r', 'X']);
   readonly #send: Send;
-  #exit: (code: number) => void = () => undefined;
+  readonly #exit = Promise.withResolvers<number>();
   #untaken = 0;
   #resumeInput: (() => void) | undefined;
   #isHeld = false;
@@ -31,7 +30,7 @@ class Channel implements LocalProgram {
     this.#send = send;
     this.kill = () => send('K');
     this.waitFor = waitFor;
-    this.exited = new Promise((resolve) => (this.#exit = resolve));
+    this.exited = this.#exit.promise;
     this.stdin = new Writable({
       write: (chunk: Buffer, _, done) => {
         send('I', chunk);
@@ -51,7 +50,7 @@ class Channel implements LocalProgram {
     else if (type === 'A') this.#take(Number(bytes.toString()));
     if (!this.awaited.delete(type)) return;
     if (type !== 'X') return void (type === 'o' ? this.stdout : this.stderr).push(null);
-    this.#exit(Number(bytes.toString()));
+    this.#exit.resolve(Number(bytes.toString()));
     // A program need not read its input.
     this.#take(Infinity);
   }
@@ -114,7 +113,6 @@ export function multiplexed(
   ]);
   const [channels, wanted] = [new Map<number, Channel>(), new Set<number>()];
   const lost = new AbortController();
-  setMaxListeners(0, lost.signal);
   let lastId = 0;
 
   function send(type: string, id: number, bytes: Buffer = Buffer.alloc(0)): void {

@@ -4,7 +4,6 @@ import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { basicLoginOf, HttpClient } from '../clients/http.ts';
 import { proxyFor } from '../clients/proxy.ts';
-import { trustedAuthorities } from '../clients/trust-store.ts';
 import { failure, KeelsonError, messageOf } from '../findings/errors.ts';
 import { localHost } from '../hosts/local-host.ts';
 import { mayContact } from './pull.ts';
@@ -40,7 +39,7 @@ async function fetching<T>(
   const { origin, host, pathname, search, protocol, username } = new URL(url);
   if (!mayContact(host)) throw notFetched(url, 'KEELSON_OFFLINE=1 forbids it.');
   const machine = localHost();
-  const client = new HttpClient(machine, origin, { ca: await trustedAuthorities(machine) }, proxyFor(url, process.env));
+  const client = new HttpClient(machine, origin, {}, proxyFor(url, process.env));
   const stalled = new AbortController();
   const timer = setTimeout(() => stalled.abort(), stallMs);
   try {

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Finding } from '../findings/finding.ts';
@@ -12,11 +11,8 @@ export interface RunOptions {
   readonly onProgress?: (event: ProgressEvent) => void;
 }
 
-function operationOf({ signal, onProgress }: RunOptions): Operation {
-  // Our own signal, so that Node prints no warning however many steps listen.
-  const own = AbortSignal.any(signal ? [signal] : []);
-  setMaxListeners(0, own);
-  return { signal: own, report: (event) => onProgress?.(event) };
+function operationOf({ signal = new AbortController().signal, onProgress }: RunOptions): Operation {
+  return { signal, report: (event) => onProgress?.(event) };
 }
 
 export interface ClusterOptions extends RunOptions {

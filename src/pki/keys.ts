@@ -32,11 +32,10 @@ export function keyMaker(algorithm: EncryptionAlgorithm): KeyMaker {
   const queued = new Map<string, Promise<string | undefined>>();
   const wanted = new Set<string>();
   let discarded = false;
-  const enqueue = (name: string): Promise<string | undefined> => {
-    const key = queued.get(name) ?? limit(() => (discarded && !wanted.has(name) ? undefined : generateKey(algorithm)));
-    queued.set(name, key);
-    return key;
-  };
+  const enqueue = (name: string): Promise<string | undefined> =>
+    queued.getOrInsertComputed(name, () =>
+      limit(() => (discarded && !wanted.has(name) ? undefined : generateKey(algorithm))),
+    );
   const key = async (name: string): Promise<string> => {
     wanted.add(name);
     const turn = enqueue(name);

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { failure } from '../findings/errors.ts';
 import { asStep, type Operation, type Report } from '../findings/progress.ts';
 
@@ -55,7 +54,6 @@ export async function together<T>(
 ): Promise<T[]> {
   const failed = new AbortController();
   const signal = AbortSignal.any([operation.signal, failed.signal]);
-  setMaxListeners(0, signal);
   const running = tasks({ ...operation, signal });
   await Promise.all(running.map((task) => task.catch((error: unknown) => failed.abort(error))));
   if (failed.signal.aborted) signal.throwIfAborted();
@@ -96,9 +94,7 @@ export async function runSteps<Context>(
     }
 
     function start(step: Step<Context>): Promise<string[]> {
-      const running = started.get(step) ?? run(step);
-      started.set(step, running);
-      return running;
+      return started.getOrInsertComputed(step, run);
     }
 
     return steps.map(start);

@@ -98,10 +98,10 @@ function* clashesOnHost({ kind }: Config): Iterable<Problem> {
     // Docker binds the two families apart, but within one node kind takes :: and 0.0.0.0 for the same address.
     for (const scope of [`IPv${familyOf(address)}`, `node ${owner}`]) {
       const key = `${at.value}/${protocol} ${scope}`;
-      const owners = bound.get(key) ?? new Map<string, string>();
+      const owners = bound.getOrInsert(key, new Map());
       const host = isUnspecified(address) ? '*' : address;
       const other = host === '*' ? owners.values().next().value : (owners.get(host) ?? owners.get('*'));
-      bound.set(key, owners.set(host, owner < 0 ? 'apiServerPort' : `nodes[${owner}]`));
+      owners.set(host, owner < 0 ? 'apiServerPort' : `nodes[${owner}]`);
       if (!other) continue;
       const message = `Host port ${at.value}/${protocol} is already published by ${other}, so this node cannot start.`;
       yield { at, message, hint: 'Give each mapping its own hostPort or listenAddress.' };

@@ -49,11 +49,7 @@ function planned(documents: readonly Identified[], findings: Finding[]): Plan {
       throw new KeelsonError([findingAt('duplicate-key', node, message, 'Remove one of the two.')]);
     }
     if (!target) plan.added.push(toYaml(valueOf(withChild(emptyDocument(type), to.path, node))));
-    else
-      plan.rewrites
-        .set(target, plan.rewrites.get(target) ?? { remove: [], set: [] })
-        .get(target)
-        ?.set.push([to.path, value]);
+    else plan.rewrites.getOrInsert(target, { remove: [], set: [] }).set.push([to.path, value]);
   }
   return plan;
 }

@@ -12,9 +12,7 @@ const elevations = new WeakMap<Host, Promise<boolean>>();
 /** Without elevation even an administrator runs below the high integrity level, which is 12288. */
 export function isElevated(host: Host): Promise<boolean> {
   const isLow = (groups: string): boolean => Number(/\bS-1-16-(\d+)/.exec(groups)?.[1]) < 12288;
-  const answer = elevations.get(host) ?? mustRun(host, ['whoami', '/groups']).then((groups) => !isLow(groups));
-  elevations.set(host, answer);
-  return answer;
+  return elevations.getOrInsertComputed(host, async () => !isLow(await mustRun(host, ['whoami', '/groups'])));
 }
 
 export type Access = 'private-file' | 'readable-file' | 'private-folder';

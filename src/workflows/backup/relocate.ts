@@ -22,7 +22,7 @@ function textOf(files: readonly SavedFile[], wanted: NodePath): string | undefin
 /** Only where it stands whole: 10.0.0.1 is also the start of 10.0.0.12. */
 export function withAddress(text: string, from: string, to: string): string {
   const [before, after] = familyOf(from) === 4 ? ['[\\w.]', '\\.?[\\w-]'] : ['[\\w:]', '[\\w:]'];
-  return text.replace(new RegExp(`(?<!${before})${from.replaceAll('.', '\\.')}(?!${after})`, 'gi'), to);
+  return text.replace(new RegExp(`(?<!${before})${RegExp.escape(from)}(?!${after})`, 'gi'), to);
 }
 
 function checkMove(files: readonly SavedFile[], from: string, to: string): void {

@@ -78,11 +78,7 @@ async function signAll(
   { cluster }: CertificateSettings,
 ): Promise<{ it: Credential; made: Reissued | Renewal['outcome'] }[]> {
   const makers = new Map<EncryptionAlgorithm, KeyMaker>();
-  const keysOf = (algorithm: EncryptionAlgorithm): KeyMaker => {
-    const maker = makers.get(algorithm) ?? keyMaker(algorithm);
-    makers.set(algorithm, maker);
-    return maker;
-  };
+  const keysOf = (algorithm: EncryptionAlgorithm): KeyMaker => makers.getOrInsertComputed(algorithm, keyMaker);
   const reissuing = { dialect: host.dialect, cluster, keysOf, now: new Date() };
   return Promise.all(credentials.map(async (it) => ({ it, made: await renewOne(it, inventory, reissuing) })));
 }

@@ -2,7 +2,6 @@ import { apiAccessOf, readKubeconfigText } from '../../clients/api-access.ts';
 import { basicLoginOf, HttpClient } from '../../clients/http.ts';
 import { hasStatus, KubeClient, type ApiAccess } from '../../clients/kubernetes.ts';
 import { proxyFor } from '../../clients/proxy.ts';
-import { trustedAuthorities } from '../../clients/trust-store.ts';
 import { until } from '../../clients/waiting.ts';
 import { decodeSource } from '../../config/source.ts';
 import type { JoinConfiguration } from '../../config/types.ts';
@@ -97,8 +96,7 @@ async function byToken(asking: Asking, given: NonNullable<Discovery['bootstrapTo
 
 async function download({ host, operation }: Asking, address: string): Promise<string> {
   const url = new URL(address);
-  const tls = { ca: await trustedAuthorities(host) };
-  const client = new HttpClient(host, url.origin, tls, proxyFor(address, await host.environment()));
+  const client = new HttpClient(host, url.origin, {}, proxyFor(address, await host.environment()));
   const headers = url.username ? { authorization: basicLoginOf(url) } : undefined;
   const request = { path: url.pathname + url.search, headers, signal: operation.signal };
   const { status, bytes } = await client.send(request).finally(() => client.close());

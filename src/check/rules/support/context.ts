@@ -29,9 +29,5 @@ export function isFirstKindPass({ kind, kindNode }: Config): boolean {
 /** For what many rules ask of one file: it is worked out once. */
 export function perConfig<T extends object>(compute: (config: Config) => T): (config: Config) => T {
   const known = new WeakMap<Config, T>();
-  return (config) => {
-    let value = known.get(config);
-    if (!value) known.set(config, (value = compute(config)));
-    return value;
-  };
+  return (config) => known.getOrInsertComputed(config, compute);
 }

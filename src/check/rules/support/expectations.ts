@@ -134,15 +134,9 @@ const indexes = new WeakMap<Expectations, Rows>();
 
 /** By the first step of their paths, since a file sets few of the fields that a table has. */
 function rowsOf(table: Expectations): Rows {
-  let rows = indexes.get(table);
-  if (!rows) {
-    indexes.set(table, (rows = new Map() as Rows));
-    for (const row of Object.entries(table)) {
-      const [first = ''] = row[0].split('.', 1);
-      rows.set(first, [...(rows.get(first) ?? []), row]);
-    }
-  }
-  return rows;
+  return indexes.getOrInsertComputed(table, () =>
+    Map.groupBy(Object.entries(table), ([path]) => path.replace(/\..*/, '')),
+  );
 }
 
 /** Go reads an empty field as one that is not set, so only the items of lists and maps can be wrongly empty. */
