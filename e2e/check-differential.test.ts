@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import pLimit from 'p-limit';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { checkConfig } from '../src/check/check.ts';
@@ -82,7 +82,7 @@ describeOnClusters('check against the real programs', () => {
         (settings) => !errorsOn(component, settings, version).some(({ rule }) => UNNOTICED.includes(rule)),
       );
       const size = isFullMatrix ? comparable.length : sampleSize;
-      const [mutations] = fc.sample(fc.shuffledSubarray(comparable, { minLength: size, maxLength: size }), {
+      const [mutations] = await fc.sample(fc.shuffledSubarray(comparable, { minLength: size, maxLength: size }), {
         seed,
         numRuns: 1,
       });

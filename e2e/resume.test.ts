@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, expect, it } from 'vitest';
 import { initCluster, initConfig, initConfigPath, waitForWorkingCluster } from './support/cluster.ts';
 import { describeOnClusters } from './support/guard.ts';
@@ -10,10 +10,12 @@ const init = `keelson init --config ${initConfigPath}`;
 const pointsEach = isFullMatrix ? 10 : 1;
 
 /** Each point is so many lines into what the command prints at -v 1: one in each equal stretch of them. */
-function killPoints(seed: number, lines: number): number[] {
-  const fractions = fc.sample(fc.noBias(fc.nat(999)), { seed, numRuns: pointsEach });
+async function killPoints(seed: number, lines: number): Promise<number[]> {
+  const fractions = await fc.sample(fc.noBias(fc.nat(999)), { seed, numRuns: pointsEach });
   return fractions.map((it, index) => 1 + Math.floor(((index + it / 1000) * lines) / pointsEach));
 }
+
+const [initPoints, planePoints] = [await killPoints(2, 80), await killPoints(4, 56)];
 
 /** Resolves to what was printed by then. */
 async function interrupt(
@@ -53,7 +55,7 @@ const stamps = (node: TestHost) =>
 describeOnClusters('running it again', () => {
   afterEach(removeTestHosts);
 
-  it.each(killPoints(2, 80))('finishes an init that was killed at line %i', async (point) => {
+  it.each(initPoints)('finishes an init that was killed at line %i', async (point) => {
     const [node] = await testHosts(['cp'], { podNetwork: true });
     await node.sh(`cat >${initConfigPath}`, initConfig(node));
     await interrupt(node, init, (lines) => lines.length >= point);
@@ -90,7 +92,7 @@ describeOnClusters('running it again', () => {
   });
 
   it('finishes worker joins that were killed', async () => {
-    const points = killPoints(3, 14);
+    const points = await killPoints(3, 14);
     const [first, ...workers] = await testHosts(['cp', ...points.map((_, index) => `w${index}`)], { podNetwork: true });
     const { joinArguments } = await initCluster(first);
     for (const [index, point] of points.entries()) {
@@ -107,7 +109,7 @@ describeOnClusters('running it again', () => {
     expect(elsewhere.stderr).toContain('belongs to another cluster');
   });
 
-  it.each(killPoints(4, 56))('finishes a control-plane join that was killed at line %i', async (point) => {
+  it.each(planePoints)('finishes a control-plane join that was killed at line %i', async (point) => {
     const [first, second] = await testHosts(['cp', 'cp2'], { podNetwork: true });
     const join = `keelson join ${(await initCluster(first, { flags: '--upload-certs' })).controlPlaneArguments}`;
     await interrupt(second, join, (lines) => lines.length >= point);

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { apiVersionOf, documentTypes } from '../config/document-types.ts';
@@ -115,17 +115,17 @@ const kindClusters = documentOf('kind', '', true).map((it) => stringify(it));
 const commentsIn = (text) => [...new Set(text.match(/# c\d+/g))].sort();
 const meaningOf = (text) => documentsOf(treesOf(readConfigFile(source(text)).documents, []));
 
-test('--fix leaves nothing to mend, and keeps comments', () => {
+test('--fix leaves nothing to mend, and keeps comments', async () => {
   const property = fc.property(faultyFiles, (text) => {
     const once = fixConfig(source(text));
     expect(once.findings.filter(({ fix }) => fix)).toEqual([]);
     expect(fixConfig(once.source).source.text).toBe(once.source.text);
     expect(commentsIn(once.source.text)).toEqual(commentsIn(text));
   });
-  fc.assert(property, settings);
+  await fc.assert(property, settings);
 });
 
-test('migrate is idempotent, and keeps comments and meaning', () => {
+test('migrate is idempotent, and keeps comments and meaning', async () => {
   const property = fc.property(files(false), (text) => {
     const once = migrate(source(text)).text;
     expect(once).not.toMatch(/kubeadm.k8s.io\/v1beta[123]/);
@@ -133,10 +133,10 @@ test('migrate is idempotent, and keeps comments and meaning', () => {
     expect(commentsIn(once)).toEqual(commentsIn(text));
     expect(meaningOf(once)).toEqual(meaningOf(text));
   });
-  fc.assert(property, settings);
+  await fc.assert(property, settings);
 });
 
-test('no input crashes the reader, and every place is in the file', () => {
+test('no input crashes the reader, and every place is in the file', async () => {
   const debris = fc.oneof(
     fc.string({ unit: 'binary', maxLength: 3 }),
     fc.constantFrom(
@@ -173,5 +173,5 @@ test('no input crashes the reader, and every place is in the file', () => {
       expect(error).toBeInstanceOf(KeelsonError);
     }
   });
-  fc.assert(property, settings);
+  await fc.assert(property, settings);
 });

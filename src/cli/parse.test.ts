@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parseFlags } from './parse.ts';
 import { printable } from './terminal.ts';
@@ -35,12 +35,12 @@ describe('flags', () => {
     [['--constructor'], 'no --constructor'],
   ])('refuses %j', (argv, words) => expect(() => parse(...argv)).toThrow(words));
 
-  it('keeps any value and any operand as it was typed', () => {
+  it('keeps any value and any operand as it was typed', async () => {
     const property = fc.property(fc.string(), fc.array(fc.string()), (value, operands) => {
       const parsed = parse(`--node-name=${value}`, '--', ...operands);
       expect([parsed.values['node-name'], parsed.operands]).toEqual([value, operands]);
     });
-    fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1 });
   });
 });
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { encode, Message } from './cri-wire.ts';
 
@@ -8,12 +8,12 @@ it('writes what protobuf specifies', () => {
   );
 });
 
-it('reads back what it wrote', () => {
+it('reads back what it wrote', async () => {
   const property = fc.property(fc.string({ unit: 'grapheme' }), fc.integer(), (text, number) => {
     const inner = new Message(encode({ 20: { 1: text, 7: number } })).message(20);
     expect([inner.text(1), inner.number(7)]).toEqual([text, number]);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 it('skips fields of other wire types, and gives absent ones their defaults', () => {

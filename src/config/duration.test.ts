@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatDuration, parseDuration } from './duration.ts';
 import { parseQuantity } from './quantity.ts';
@@ -19,9 +19,9 @@ test.each(['', '5', '1d', '1h 30m', 'h', '3000000h'])('"%s" is no duration', (te
   expect(parseDuration(text)).toBeUndefined();
 });
 
-test('a printed duration reads back the same', () => {
+test('a printed duration reads back the same', async () => {
   const property = fc.property(fc.integer(), (it) => void expect(parseDuration(formatDuration(it))).toBeCloseTo(it, 3));
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test.each([

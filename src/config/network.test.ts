@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { addressAt, contains, familyOf, joinHostPort, overlaps, parseHostPort, parseSubnet } from './network.ts';
 
@@ -41,8 +41,8 @@ describe('subnets', () => {
     expect(overlaps(subnet('0.0.0.0/0'), subnet('::/0'))).toBe(false);
   });
 
-  it('holds the address it was written with, and its last, but none past that', () => {
-    fc.assert(
+  it('holds the address it was written with, and its last, but none past that', async () => {
+    await fc.assert(
       fc.property(fc.oneof(fc.ipV4(), fc.ipV6()), fc.integer({ min: 1, max: 32 }), (address, length) => {
         const given = subnet(`${address}/${length}`);
         const next = addressAt({ ...given, first: given.first ^ given.size }, 0)!;
@@ -58,9 +58,9 @@ describe('subnets', () => {
 });
 
 describe('host and port', () => {
-  it('reads back what it joins', () => {
+  it('reads back what it joins', async () => {
     const hosts = fc.oneof(fc.ipV4(), fc.ipV6(), fc.domain());
-    fc.assert(
+    await fc.assert(
       fc.property(hosts, fc.integer({ min: 1, max: 65535 }), (host, port) => {
         expect(parseHostPort(joinHostPort(host, port))).toEqual({ host, port });
         expect(parseHostPort(host)).toEqual({ host });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { lastWords, parseContainerLog } from './last-words.ts';
 
@@ -18,12 +18,12 @@ it.each([
   expect(lastWords(lines)).toEqual(picked.map((index) => lines[index]));
 });
 
-it('puts together the lines that a runtime split', () => {
+it('puts together the lines that a runtime split', async () => {
   const property = fc.property(fc.array(fc.array(fc.stringMatching(/^[!-~][ -~]*$/), { minLength: 1 })), (lines) => {
     const log = lines.flatMap((parts) =>
       parts.map((part, at) => `2027-01-02T00:00:00Z stderr ${at < parts.length - 1 ? 'P' : 'F'} ${part}\n`),
     );
     expect(parseContainerLog(`half a line\n${log.join('')}`)).toEqual(lines.map((parts) => parts.join('')));
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

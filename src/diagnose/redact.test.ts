@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { redact } from './redact.ts';
 
@@ -53,12 +53,12 @@ it.each([
   `containerID="${'ab'.repeat(32)}"`,
 ])('leaves %j as it is', (text) => expect(redact(text)).toBe(text));
 
-it('finds a token wherever it stands', () => {
+it('finds a token wherever it stands', async () => {
   const around = fc.string().map((text) => ` ${text} `);
   const property = fc.property(around, fc.stringMatching(/^[a-z0-9]{16}$/), around, (before, hidden, after) => {
     expect(redact(`${before}abc123.${hidden}${after}`)).not.toContain(`.${hidden}`);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 it('gets through a long line of near misses', () => {

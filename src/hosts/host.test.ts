@@ -5,7 +5,7 @@ import * as fs from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { buffer, text } from 'node:stream/consumers';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { linux } from '../platform/linux.ts';
 import { localHost } from './local-host.ts';
@@ -99,7 +99,7 @@ onLinux.each([
     const name = fc
       .string({ unit: fc.constantFrom(...`'"\\$\`\n\t *?[;&(-.é#a`), minLength: 1 })
       .filter((it) => it !== '.' && it !== '..');
-    const property = fc.asyncProperty(name, name, async (folder, file) => {
+    const property = fc.property(name, name, async (folder, file) => {
       await host.write([{ path: at(folder, file), content: file, mode: 0o644 }]);
       await host.link(at(folder, 'link'), at(folder, file));
       expect(fs.readFileSync(at(folder, file), 'utf8')).toBe(file);

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { linux } from '../platform/linux.ts';
 import { decryptSharedFiles, encryptSharedFiles, generateCertificateKey, sharedFiles } from './shared-certificates.ts';
@@ -13,8 +13,8 @@ test('a generated token parses, and a refusal does not repeat the secret', () =>
   }
 });
 
-test('a signature holds for its own text and token alone', () => {
-  fc.assert(
+test('a signature holds for its own text and token alone', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: 'grapheme' }), (text) => {
       const signature = signClusterInfo(text, token);
       expect(verifyClusterInfo(text, signature, token)).toBe(true);

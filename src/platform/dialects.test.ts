@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { layoutOf } from './layout.ts';
 import { linux } from './linux.ts';
@@ -34,8 +34,8 @@ describe.each([
   [linux, '/', '/'],
   [windows, 'D:\\', '\\'],
 ])('paths (%#)', (dialect, root, separator) => {
-  it('start at the root, have one separator, and come apart as they were joined', () => {
-    fc.assert(
+  it('start at the root, have one separator, and come apart as they were joined', async () => {
+    await fc.assert(
       fc.property(names, name, (folders, last) => {
         const folder = dialect.path(`/${folders.join('/')}`);
         const path = dialect.path(folder, last);
@@ -47,8 +47,8 @@ describe.each([
     );
   });
 
-  it('stay relative if they were', () => {
-    fc.assert(
+  it('stay relative if they were', async () => {
+    await fc.assert(
       fc.property(names, (parts) => dialect.path(...parts) === parts.join(separator)),
       seeded,
     );
@@ -68,14 +68,14 @@ it.each(['', 'DD:', 'D:\\k', '1:'])('refuses the drive %j', (drive) => {
   expect(() => windowsDialect(drive)).toThrow('is not a drive');
 });
 
-it.skipIf(process.platform === 'win32')('gives a real shell any words unchanged', () => {
-  const words = fc.sample(word, seeded);
+it.skipIf(process.platform === 'win32')('gives a real shell any words unchanged', async () => {
+  const words = await fc.sample(word, seeded);
   const { stdout } = spawnSync('sh', ['-c', linux.commandLine(['printf', '%s\\0', ...words])], { encoding: 'utf8' });
   expect(stdout.split('\0').slice(0, -1)).toEqual(words);
 });
 
-it('gives a Windows program any words unchanged, with no variable for the service manager to expand', () => {
-  fc.assert(
+it('gives a Windows program any words unchanged, with no variable for the service manager to expand', async () => {
+  await fc.assert(
     fc.property(fc.array(word), (words) => {
       const argv = ['C:\\Program Files\\k.exe', ...words];
       const line = windows.commandLine(argv);

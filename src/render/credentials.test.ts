@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { clusterSpecOf } from '../config/defaults.ts';
 import { CERTIFICATES, wantedCertificate } from '../pki/certificates.ts';
@@ -33,9 +33,9 @@ test.each([
 });
 
 describe('a kubeconfig', () => {
-  test('reads back as it was built, whatever its names', () => {
+  test('reads back as it was built, whatever its names', async () => {
     const text = fc.oneof(fc.string({ minLength: 1, unit: 'grapheme' }), fc.constantFrom('yes', '0644', 'a: b', '~'));
-    fc.assert(
+    await fc.assert(
       fc.property(fc.record({ clusterName: text, userName: text, server: text, token: text, ca: text }), (config) => {
         expect(parseKubeconfig(buildKubeconfig(config), 'f')).toMatchObject(config);
       }),

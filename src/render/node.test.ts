@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { parsePatches } from '../config/patches/parse.ts';
@@ -14,10 +14,10 @@ function worker(os, { kubelet = {}, nodeRegistration = {}, ...more } = {}) {
   return { ...rendered, config: parse(named(rendered, 'config.yaml')), flags: named(rendered, 'kubeadm-flags.env') };
 }
 
-it('gives the drive to paths with exactly one leading slash, and only on Windows', () => {
+it('gives the drive to paths with exactly one leading slash, and only on Windows', async () => {
   const rest = fc.array(fc.string({ unit: fc.constantFrom(...'av $%"é'), minLength: 1 }), { minLength: 1 });
   const start = fc.constantFrom('/', '//', '\\\\', '\\', 'E:/', 'E:\\', '', '../');
-  fc.assert(
+  await fc.assert(
     fc.property(start, rest, (start, parts) => {
       const kubelet = { tlsCertFile: start + parts.join('/'), providerID: '/not/a/path' };
       const { config, adaptations } = worker('windows', { kubelet, drive: 'D:' });
@@ -57,9 +57,9 @@ it("quotes a Windows node's flags for PowerShell, and refuses a line break", () 
   expect(() => flagsWith('provider-id', 'a\nb')).toThrow('line break');
 });
 
-it("reads a Windows node's flags back as they were written", () => {
+it("reads a Windows node's flags back as they were written", async () => {
   const value = fc.string({ unit: fc.constantFrom(...' \t"\'’\\$`%#;=aé') });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(value), (values) => {
       const flags = values.map((it) => `--flag=${it}`);
       expect(windowsFlagWords(windowsKubelet.flagsFileText(flags))).toEqual(flags);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { initWorkflow } from './init/steps.ts';
 import { controlPlaneJoinWorkflow, workerJoinWorkflow } from './join/steps.ts';
@@ -34,7 +34,7 @@ describe('runSteps', () => {
     const graphs = fc.array(fc.record({ needs: fc.array(fc.nat(), { maxLength: 3 }), skipped: fc.boolean() }), {
       maxLength: 10,
     });
-    const property = fc.asyncProperty(graphs, async (graph) => {
+    const property = fc.property(graphs, async (graph) => {
       const steps = graph.map(({ needs, skipped }, at) => ({
         name: `${at}`,
         skipped,

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { KeelsonError } from '../../findings/errors.ts';
 import { objectPrinter } from './formats.ts';
@@ -65,7 +65,7 @@ test('any template prints or is refused with a reason', async () => {
   ];
   const templates = fc.array(fc.constantFrom(...words), { maxLength: 12 });
   await fc.assert(
-    fc.asyncProperty(fc.constantFrom('jsonpath', 'template'), templates, async (format, parts) => {
+    fc.property(fc.constantFrom('jsonpath', 'template'), templates, async (format, parts) => {
       const outcome = await print(`${format}=${parts.join('')}`).catch((error) => error);
       expect(typeof outcome === 'string' || outcome instanceof KeelsonError).toBe(true);
     }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import { describe, expect, it } from 'vitest';
 import { applyPatches } from './apply.ts';
@@ -97,8 +97,8 @@ describe('properties', () => {
   const envOf = (pod) => pod.spec.containers[0].env;
   const byName = (list) => Object.fromEntries(list.map(({ name, value }) => [name, value]));
 
-  it('a strategic patch merges by key, keeps both orders, changes no input and is idempotent', () => {
-    fc.assert(
+  it('a strategic patch merges by key, keeps both orders, changes no input and is idempotent', async () => {
+    await fc.assert(
       fc.property(env, env, (base, given) => {
         const pod = podWith(structuredClone(base));
         const once = patched('etcd.yaml', envPatch(given), pod);
@@ -112,8 +112,8 @@ describe('properties', () => {
     );
   });
 
-  it('deleting removes exactly the items named', () => {
-    fc.assert(
+  it('deleting removes exactly the items named', async () => {
+    await fc.assert(
       fc.property(env, env, (base, unwanted) => {
         const patch = envPatch(unwanted.map(({ name }) => ({ name, $patch: 'delete' })));
         const left = base.filter(({ name }) => !(name in byName(unwanted)));
@@ -123,8 +123,8 @@ describe('properties', () => {
     );
   });
 
-  it('a merge patch, a replace directive and a JSON diff each lead from any pod to any other', () => {
-    fc.assert(
+  it('a merge patch, a replace directive and a JSON diff each lead from any pod to any other', async () => {
+    await fc.assert(
       fc.property(env, env, (from, to) => {
         const [before, after] = [podWith(from), podWith(to)];
         expect(patched('etcd+merge.json', after, before)).toEqual(after);
@@ -135,11 +135,11 @@ describe('properties', () => {
     );
   });
 
-  it('any JSON is applied, or refused with a finding', () => {
+  it('any JSON is applied, or refused with a finding', async () => {
     const keys = fc.constantFrom('spec', 'containers', 'name', 'env', '$patch', '$retainKeys', 'op', 'path', 'from');
     const values = [fc.constantFrom('etcd', 'delete', 'replace', 'copy', 'move', '/spec', '', null, 1)];
     const patch = fc.anything({ key: keys, values, maxDepth: 4, maxKeys: 3 });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.constantFrom('', '+merge', '+json'), patch, (type, value) => {
         expect(refusalOf(`etcd${type}.json`, JSON.stringify(value))).toMatch(/^applied$|^etcd.*\.json:1 /);
       }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decodeSource, encodeLike, originOf } from '../source.ts';
 import { toYaml } from '../yaml-writer.ts';
@@ -93,7 +93,7 @@ describe('toYaml', () => {
     );
   });
 
-  test('what is written reads back the same', () => {
+  test('what is written reads back the same', async () => {
     const tricky = fc.constantFrom(
       'y',
       'No',
@@ -123,7 +123,7 @@ describe('toYaml', () => {
       fc.oneof(text, fc.integer(), fc.boolean(), fc.array(text)),
       { noNullPrototype: true },
     );
-    fc.assert(
+    await fc.assert(
       fc.property(value, (it) => void expect(read(toYaml({ it }))).toEqual([{ it }])),
       { seed: 1, numRuns: 300 },
     );

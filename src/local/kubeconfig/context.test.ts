@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { decodeText } from '../../config/source.ts';
@@ -73,22 +73,17 @@ test('however it has been laid out again since, only its own entries go', async 
     indentSeq: fc.boolean(),
     collectionStyle: fc.constantFrom('block', 'flow'),
   });
-  const property = fc.asyncProperty(
-    layout,
-    fc.nat(2),
-    fc.string({ minLength: 1 }),
-    async (options, position, token) => {
-      const own = parse(mine);
-      own.users.push({ name: 'other', user: { token } });
-      fs.writeFileSync(file, stringify(own, { ...options, compat: 'yaml-1.1' }));
-      await addContext(file, context('keelson'));
-      const merged = parse(read());
-      for (const list of [merged.clusters, merged.contexts, merged.users]) list.splice(position, 0, list.shift());
-      fs.writeFileSync(file, stringify(merged, { ...options, compat: 'yaml-1.1' }));
-      await removeContext(file, '00000001');
-      expect(parse(read())).toEqual(own);
-    },
-  );
+  const property = fc.property(layout, fc.nat(2), fc.string({ minLength: 1 }), async (options, position, token) => {
+    const own = parse(mine);
+    own.users.push({ name: 'other', user: { token } });
+    fs.writeFileSync(file, stringify(own, { ...options, compat: 'yaml-1.1' }));
+    await addContext(file, context('keelson'));
+    const merged = parse(read());
+    for (const list of [merged.clusters, merged.contexts, merged.users]) list.splice(position, 0, list.shift());
+    fs.writeFileSync(file, stringify(merged, { ...options, compat: 'yaml-1.1' }));
+    await removeContext(file, '00000001');
+    expect(parse(read())).toEqual(own);
+  });
   await fc.assert(property, { seed: 1, numRuns: 25 });
 });
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { split } from 'shlex';
 import { expect, it } from 'vitest';
 import { flagsFileText } from './flags-file.ts';
@@ -7,9 +7,9 @@ it('writes plain flags as kubeadm does', () => {
   expect(flagsFileText(['--a=b', '--c=d,e'])).toBe('KUBELET_KUBEADM_ARGS="--a=b --c=d,e"\n');
 });
 
-it('keeps any flags whole through two rounds of unquoting', () => {
+it('keeps any flags whole through two rounds of unquoting', async () => {
   const value = fc.string({ unit: fc.constantFrom(...' \t"\'\\$`%#;=aé') });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(value), (values) => {
       const flags = values.map((it) => `--flag=${it}`);
       const [, quoted] = /^KUBELET_KUBEADM_ARGS="((?:[^"\\$`]|\\.)*)"\n$/.exec(flagsFileText(flags))!;

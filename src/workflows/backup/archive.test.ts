@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { packTar, unpackTar } from 'modern-tar';
 import { afterAll, expect, test } from 'vitest';
 import { archivePathFor, createArchiveFile } from './archive-file.ts';
@@ -48,7 +48,7 @@ test('an archive of format 1 opens', async () => {
 
 test('what is written is read back, whatever its names and sizes', async () => {
   const names = fc.stringMatching(/^[\w é'"$*\\-]{1,150}$/).map((it) => `/etc/kubernetes/pki/${it}`);
-  const property = fc.asyncProperty(fc.dictionary(names, fc.string()), fc.nat(200_000), async (files, size) => {
+  const property = fc.property(fc.dictionary(names, fc.string()), fc.nat(200_000), async (files, size) => {
     const bytes = snapshotOf(Buffer.alloc(size, 'etcd'));
     const backup = sampleBackup(bytes.length, { ...files });
     const read = await writeAndOpen(backup, [bytes.subarray(0, size >> 1), bytes.subarray(size >> 1)]);
@@ -58,13 +58,18 @@ test('what is written is read back, whatever its names and sizes', async () => {
 });
 
 test('an archive that is cut short is refused', async () => {
-  for (const length of [0, 1, sound.length - 1, ...fc.sample(fc.nat(sound.length - 1), { seed: 2, numRuns: 25 })])
+  for (const length of [
+    0,
+    1,
+    sound.length - 1,
+    ...(await fc.sample(fc.nat(sound.length - 1), { seed: 2, numRuns: 25 })),
+  ])
     await expect(openBytes(sound.subarray(0, length))).rejects.toThrow('is damaged');
 });
 
 test('a flipped bit is refused, unless it changes nothing', async () => {
   const whole = await open(formatOne);
-  for (const bit of fc.sample(fc.noBias(fc.nat(sound.length * 8 - 1)), { seed: 3, numRuns: 50 })) {
+  for (const bit of await fc.sample(fc.noBias(fc.nat(sound.length * 8 - 1)), { seed: 3, numRuns: 50 })) {
     const bytes = Buffer.from(sound);
     bytes[bit >> 3] ^= 1 << (bit & 7);
     const outcome = await openBytes(bytes).catch((error) => error.findings[0].rule);

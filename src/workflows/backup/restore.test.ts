@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { digestOf } from '../node/record.ts';
 import { sampleBackup, sampleFiles } from './fixtures/sample.ts';
@@ -33,13 +33,13 @@ test('a flag may name several files', () => {
   expect(paths.map(({ path }) => path)).toEqual(['/a.crt', '/a.key']);
 });
 
-test('an address is replaced only where it stands whole', () => {
+test('an address is replaced only where it stands whole', async () => {
   const property = fc.property(fc.ipV4(), fc.ipV4(), (from, other) => {
     const text = (address) => `cp=https://${address}:2380,${other} 1${from} ${from}1 ${from}.example.test`;
     fc.pre(from !== other);
     expect(withAddress(text(from), from, '192.0.2.9')).toBe(text('192.0.2.9'));
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
   expect(withAddress('[fd00::1]:1 fd00::12 fd00::1:2 =FD00::1', 'fd00::1', 'fd00::9')).toBe(
     '[fd00::9]:1 fd00::12 fd00::1:2 =fd00::9',
   );

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { iptablesCleanup } from './iptables.ts';
 import { ipvsCleanup, ownIpsets } from './ipvs.ts';
@@ -35,9 +35,9 @@ COMMIT
 `);
 });
 
-test("no comment makes a foreign rule look like Kubernetes' own", () => {
+test("no comment makes a foreign rule look like Kubernetes' own", async () => {
   const words = fc.array(fc.constantFrom(' -j KUBE-SERVICES', '"', '\\', ' ', 'x'), { maxLength: 8 });
-  fc.assert(
+  await fc.assert(
     fc.property(words, fc.constantFrom(' -j ACCEPT', ''), (parts, target) => {
       const rule = `-A INPUT -m comment --comment ${JSON.stringify(parts.join(''))}${target}`;
       expect(iptablesCleanup(`*filter\n:KUBE-SERVICES - [0:0]\n${rule}\nCOMMIT\n`).script).not.toContain('-D');

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { spelled } from '../../render/flags.ts';
 import { linuxKubelet } from '../../render/kubelet/linux.ts';
@@ -10,10 +10,10 @@ const flags = (...words: string[]) => words.map((word) => ({ name: word.split('=
 test.each([
   ['linux', linuxKubelet],
   ['windows', windowsKubelet],
-] as const)('reads back whatever is written for %s', (os, { flagsFileText }) => {
+] as const)('reads back whatever is written for %s', async (os, { flagsFileText }) => {
   const value = fc.string({ unit: fc.constantFrom(...'a -=,"\'\\$`\té') });
   const list = fc.array(fc.record({ name: fc.constantFrom('v', 'node-labels'), value }, { noNullPrototype: true }));
-  fc.assert(
+  await fc.assert(
     fc.property(list, (written) => {
       expect(parseFlagsFile(flagsFileText(written.map(spelled)), os)).toEqual(written);
     }),

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { apply } from 'tiny-merge-patch';
 import { expect, test } from 'vitest';
 import { differences, merged } from './three-way.ts';
@@ -12,8 +12,8 @@ const mappingOf = (value: fc.Arbitrary<unknown>) =>
   fc.dictionary(fc.constantFrom('a', 'b', 'c'), value, { minKeys: 1, noNullPrototype: true });
 const settings = mappingOf(fc.oneof(leaf, mappingOf(leaf)));
 
-test('what nobody edited becomes what is wanted, and what is not asked for stays', () => {
-  fc.assert(
+test('what nobody edited becomes what is wanted, and what is not asked for stays', async () => {
+  await fc.assert(
     fc.property(settings, settings, (one, other) => {
       expect(apply(one, merged(one, other, one))).toEqual(other);
       expect(merged(one, one, other)).toEqual(other);
@@ -22,8 +22,8 @@ test('what nobody edited becomes what is wanted, and what is not asked for stays
   );
 });
 
-test('a key that only the live value has survives any change, and a second merge changes nothing', () => {
-  fc.assert(
+test('a key that only the live value has survives any change, and a second merge changes nothing', async () => {
+  await fc.assert(
     fc.property(settings, settings, leaf, (base, wanted, own) => {
       const found = { ...base, own };
       const result = apply(found, merged(base, wanted, found));

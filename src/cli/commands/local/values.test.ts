@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { gatesIn } from '../../parse.ts';
 import { driverIn, extraConfigIn, memoryIn, mountIn, portsIn } from './values.ts';
@@ -7,7 +7,7 @@ it.each(['2048', '2g', '2GB', '2Gi', '2048mb', '2147483648b'])('reads %s as 2 Gi
   expect(memoryIn(text)).toBe(2 ** 31);
 });
 
-it('reads back any port mapping', () => {
+it('reads back any port mapping', async () => {
   const port = fc.integer({ min: 1, max: 65535 });
   const address = fc.constantFrom(undefined, '127.0.0.1', '::1');
   const property = fc.property(
@@ -21,7 +21,7 @@ it('reads back any port mapping', () => {
       expect(portsIn(text)).toEqual([{ listenAddress, hostPort, containerPort, protocol }]);
     },
   );
-  fc.assert(property, { seed: 8 });
+  await fc.assert(property, { seed: 8 });
   expect(portsIn('80-81:90-91').map((it) => [it.hostPort, it.containerPort])).toEqual([
     [80, 90],
     [81, 91],
