@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Agent, request, type IncomingMessage } from 'node:http';
-import { isIP } from 'node:net';
+import { isIP, Socket } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
@@ -54,6 +54,16 @@ function addressOf(url: URL): { host: string; port: number } {
     host: url.hostname.replace(/^\[|\]$/g, ''),
     port: Number(url.port || (url.protocol === 'https:' ? 443 : 80)),
   };
+}
+
+/**
+ * Node.js hangs up on a connection that has bytes waiting when a request takes it, and a quick server's TLS hello counts.
+ * So the handshake is held until then, as it is for a socket that Node.js dials itself.
+ */
+function stillConnecting(stream: Duplex): Duplex {
+  if (!(stream instanceof Socket)) return stream;
+  setImmediate(() => stream.destroyed || Object.assign(stream, { connecting: false }).emit('connect'));
+  return Object.assign(stream, { connecting: true });
 }
 
 /** HTTP to one origin, dialled as a node would dial it. Close it: its connections may be programs on the node. */
@@ -153,7 +163,7 @@ export class HttpClient {
     if (this.#proxy) await tunnel(stream, this.#proxy, `${this.url.hostname}:${address.port}`, this.#closed.signal);
     if (this.url.protocol !== 'https:') return stream;
     const servername = this.#tls.servername ?? (isIP(address.host) ? undefined : address.host);
-    return connectTls({ ...this.#tls, ca, socket: stream, host: address.host, servername });
+    return connectTls({ ...this.#tls, ca, socket: stillConnecting(stream), host: address.host, servername });
   }
 }
 
