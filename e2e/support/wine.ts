@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { RunResult } from '../../src/hosts/host.ts';
 import { cached } from '../../src/images/cache.ts';
+import { ensureDebian } from '../../src/images/debian.ts';
 import { isInstalled } from '../../src/images/tools.ts';
 import { outputOf, run } from './cli.ts';
 import type { TestHost } from './hosts.ts';
@@ -23,13 +24,21 @@ export interface WindowsMachine {
   remove(): Promise<void>;
 }
 
-async function ensureDebianPackages(): Promise<void> {
-  if (['wine', 'wineserver', compiler].every(isInstalled)) return;
-  const packages = ['wine', 'wine64', 'gcc-mingw-w64-x86-64-win32'];
-  const env = { DEBIAN_FRONTEND: 'noninteractive' };
+async function ensureCompiler(): Promise<void> {
+  if (isInstalled(compiler)) return;
+  const install = ['apt-get', 'install', '-qq', '--yes', '--no-install-recommends', 'gcc-mingw-w64-x86-64-win32'];
   await outputOf(run(['apt-get', 'update', '-qq']));
-  await outputOf(run(['apt-get', 'install', '-qq', '--yes', '--no-install-recommends', ...packages], { env }));
+  await outputOf(run(install, { env: { DEBIAN_FRONTEND: 'noninteractive' } }));
 }
+
+// Wine runs in Debian 13, since older ones cannot reserve memory as Node.js does. Its prefix is /mnt there.
+const enterWineRoot = `root=$1 prefix=$2; shift 2
+  mount --bind -o ro "$root" "$root"
+  mount -t proc proc "$root/proc"
+  mount --rbind /dev "$root/dev"
+  mount --bind "$prefix" "$root/mnt"
+  mount --bind "$prefix/tmp" "$root/tmp"
+  exec chroot "$root" env --chdir=/mnt "$@"`;
 
 /** npm's copy of the official build, since Debian has none for Windows and conda-forge's may lag behind. */
 async function windowsNode(): Promise<string> {
@@ -43,11 +52,14 @@ async function windowsNode(): Promise<string> {
 }
 
 export async function windowsOn(host: TestHost): Promise<WindowsMachine> {
-  const [node] = await Promise.all([windowsNode(), ensureDebianPackages()]);
+  const [node, wine] = await Promise.all([windowsNode(), ensureDebian(quietly, ['wine', 'wine64']), ensureCompiler()]);
   const prefix = await mkdtemp(join(tmpdir(), 'keelson-wine-'));
   const at = (path: string) => join(prefix, `drive_${path[0].toLowerCase()}`, ...path.split('\\').slice(1));
   const env = {
-    WINEPREFIX: prefix,
+    WINEPREFIX: '/mnt',
+    HOME: '/tmp',
+    TMPDIR: undefined,
+    XDG_RUNTIME_DIR: undefined,
     WINEDEBUG: '-all',
     WINEPATH: 'C:\\k bin',
     WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=;icacls.exe=n,b',
@@ -62,9 +74,10 @@ export async function windowsOn(host: TestHost): Promise<WindowsMachine> {
   // Node.js under Wine cannot write to a pipe of this machine.
   const inHost = async (argv: readonly string[]): Promise<RunResult> => {
     const output = join(prefix, `output-${runs++}`);
-    const enter = ['nsenter', `--target=${host.pid}`, '--net', '--uts', '--pid', 'unshare', '--mount-proc'];
+    const enter = ['nsenter', `--target=${host.pid}`, '--net', '--uts', '--pid', 'unshare', '--mount'];
+    const inRoot = ['sh', '-ec', enterWineRoot, 'sh', wine.root, prefix];
     const redirect = ['sh', '-c', 'exec "$@" </dev/null >"$0.1" 2>"$0.2"', output];
-    const { code } = await run([...redirect, ...enter, ...argv], { env, cwd: prefix });
+    const { code } = await run([...redirect, ...enter, ...inRoot, ...argv], { env, cwd: prefix });
     return { code, stdout: await readFile(`${output}.1`, 'utf8'), stderr: await readFile(`${output}.2`, 'utf8') };
   };
   const launcher = join(prefix, 'launcher.exe');
@@ -80,13 +93,13 @@ export async function windowsOn(host: TestHost): Promise<WindowsMachine> {
     await rm(prefix, { recursive: true });
   };
   try {
-    await mkdir(at('D:\\tools'), { recursive: true });
+    for (const folder of [at('D:\\tools'), join(prefix, 'tmp')]) await mkdir(folder, { recursive: true });
     await Promise.all([
       boot(),
       installPackage(at('D:\\tools'), prefix),
       outputOf(run([compiler, '-o', launcher, join(project, 'e2e/windows/launcher.c'), '-lshlwapi'])),
     ]);
-    await symlink(at('D:'), join(prefix, 'dosdevices/d:'));
+    await symlink('../drive_d', join(prefix, 'dosdevices/d:'));
     await outputOf(inHost(['wine', 'hostname']));
     await copyFile(node, at('C:\\node.exe'));
     await cp(join(project, 'e2e/windows'), at('C:\\k bin'), { recursive: true });
