@@ -5,6 +5,12 @@ const { existsSync, readFileSync, statSync } = require('node:fs');
 const { join } = require('node:path');
 const { Script } = require('node:vm');
 
+// npm only warns of this, and an older one would fail halfway through a command.
+if (parseInt(process.versions.node) < 26) {
+  console.error(`error: keelson needs Node.js 26 or later, and this is ${process.version}.`);
+  process.exit(1);
+}
+
 // V8 checks only its own version, and crashes on code from another build of it, such as Linux's on Windows.
 // Any Node.js but the one that built the package compiles the source.
 const nodeBuild = [process.version, process.platform, process.arch, statSync(process.execPath).size].join('-');

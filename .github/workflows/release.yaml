@@ -20,15 +20,15 @@ jobs:
     defaults:
       run: { shell: bash }
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with: { node-version: 26, cache: npm }
       - run: npm ci
       - run: npm run build:binary
       - run: release/${{ matrix.built }} version && mv release/${{ matrix.built }} release/${{ matrix.name }}
       - run: npm pack --pack-destination release && cp dist/NOTICES.txt release/keelson-NOTICES.txt
         if: matrix.os == 'ubuntu-24.04'
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with: { name: '${{ matrix.name }}', path: release }
 
   publish:
@@ -37,7 +37,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { merge-multiple: true }
       - run: sha256sum keelson-* >SHA256SUMS
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes keelson-* SHA256SUMS

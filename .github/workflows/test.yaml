@@ -13,8 +13,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with: { node-version: 26, cache: npm }
       # Test hosts need root. The runner's conda supplies the Kubernetes programs.
       - run: sudo env "PATH=$PATH:$CONDA/bin" bash .ci/run
@@ -26,8 +26,8 @@ jobs:
         os: [macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with: { node-version: 26, cache: npm }
       - run: npm ci
       - run: npx vitest run --project unit src/config src/check src/render src/platform src/releases

@@ -1,4 +1,4 @@
-// Loaded into Node.js to get round two faults of Wine 8.
+// Loaded into Node.js to get round two faults of Wine.
 import fs from 'node:fs/promises';
 import { Socket } from 'node:net';
 
