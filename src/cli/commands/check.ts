@@ -7,16 +7,6 @@ import { checkFile, checkFlags, checkOptionsOf, type FileResult } from './config
 import { candidatesOf } from './config/files.ts';
 import { usageError } from '../parse.ts';
 
-const manyFiles = 10;
-
-/**
- * Each file's trees die young, so a larger young generation spares most of the garbage collector's work. And the run is
- * over before the optimizer's inlining would pay for itself.
- */
-async function tuneForManyFiles(): Promise<void> {
-  (await import('node:v8')).setFlagsFromString('--semi-space-growth-factor=16 --no-turbo-inlining');
-}
-
 function summaryOf(results: readonly FileResult[], findings: readonly Finding[], fix: boolean): string {
   if (results.length === 0) return 'Found no kubeadm or kind config to check.';
   const errors = findings.filter(({ severity }) => severity === 'error').length;
@@ -55,7 +45,7 @@ export default defineCommand({
     const results: FileResult[] = [];
     for (const candidate of candidatesOf(operands)) {
       const result = await checkFile(candidate, options, fix);
-      if (result && results.push(result) === manyFiles) await tuneForManyFiles();
+      if (result) results.push(result);
     }
     const findings = results.flatMap((result) => result.findings);
     const parts = [formatFindings(findings, flags.output, hasColor(stream))];
