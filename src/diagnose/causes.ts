@@ -176,7 +176,7 @@ const causes: readonly Cause[] = [
   {
     rule: 'neighbour-away',
     pattern:
-      /connection refused|deadline exceeded|DeadlineExceeded|timed? ?out(?![\w-])|context canceled|leaderelection lost|is forbidden|is reserved for|not yet been read|not registered|validate service connection|has some missing paths/,
+      /connection refused|deadline exceeded|DeadlineExceeded|timed? ?out(?![\w-])|context canceled|leaderelection lost|is forbidden|is reserved for|not yet been read|not registered|validate service connection|has some missing paths|"kube-root-ca\.crt" not found/,
     meaning: 'something that it needs does not answer',
     hint: 'Mend what it is trying to reach.',
     course: 'passing',

@@ -71,3 +71,12 @@ describe("the kubelet's complaints", () => {
     expect(refusalsOf([tried(1, 'connection refused'), tried(2, 'x509: unknown authority')])?.times).toEqual([2]);
   });
 });
+
+it.each([
+  ['kube-root-ca.crt', false],
+  ['mistyped', true],
+])('waits for a missing ConfigMap only if a controller is yet to write it: %s', (name, isFault) => {
+  const line = `MountVolume.SetUp failed for pod "kube-proxy-abcde" : configmap "${name}" not found`;
+  const entries = [1000, 3000, 9000].map((time) => says(time, 1, line));
+  expect(isConclusive('complaint', podTroubleOf('kube-proxy', entries, [])!)).toBe(isFault);
+});
