@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Operation, ProgressEvent } from '../findings/progress.ts';
 import type { Invocation } from './command.ts';
 import { formatFindingsAsText } from './findings/text.ts';
@@ -39,6 +40,8 @@ function showPlanned(terminal: Terminal, event: ProgressEvent & { type: 'change'
  * It honours the command's `--timings`, and keeps standard output clear under `--output`.
  */
 export async function withProgress<T>(invocation: Showing, work: (operation: Operation) => Promise<T>): Promise<T> {
+  // A young generation that may grow doubles the memory of a long operation, such as a backup, and saves it no time.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const { terminal, signal } = invocation;
   const flags = invocation.flags as { timings?: boolean; output?: string; 'dry-run'?: boolean };
   const { verbosity, stepLevels, skipHeaders } = terminal.settings;
