@@ -2,8 +2,10 @@ import { copyFileSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFile
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { outputOf, run } from './support/cli.ts';
+import { initCluster, waitForWorkingCluster } from './support/cluster.ts';
 import { contentsOf } from './support/folder.ts';
 import { describeOnClusters } from './support/guard.ts';
+import { copyToHost, removeTestHosts, testHosts } from './support/hosts.ts';
 import { inFullMatrix } from './support/matrix.ts';
 import { installPackage, project } from './support/package.ts';
 
@@ -78,11 +80,26 @@ inFullMatrix(describeOnClusters)('outside the checkout', () => {
     await outputOf(run(['npm', 'install', '--global', '--install-links', '--prefix', folder, `git+file://${project}`]));
     await startsCluster([join(folder, 'bin/keelson')]);
   });
+});
 
-  it('the single executable starts a cluster', async () => {
+describeOnClusters('the single executable', () => {
+  const executable = join(project, 'release/keelson');
+  beforeAll(async () => {
     await outputOf(run(['npm', 'run', 'build:binary'], { cwd: project }));
-    const executable = join(scratch, 'keelson');
-    copyFileSync(join(project, 'release/keelson'), executable);
-    await startsCluster([executable]);
+  });
+  afterAll(removeTestHosts);
+
+  it('makes a cluster on a node without Node.js or libatomic', async () => {
+    const [node] = await testHosts(['bare'], { podNetwork: true });
+    await node.sh('rm -r /opt/keelson /usr/local/bin/keelson /usr/lib/*/libatomic.so*');
+    expect((await node.attempt('node --version')).stderr).toContain('libatomic.so.1');
+    await copyToHost(executable, node.host, '/usr/local/bin');
+    await initCluster(node);
+    await waitForWorkingCluster([node]);
+  });
+
+  inFullMatrix(it)('starts a local cluster', () => {
+    copyFileSync(executable, join(scratch, 'keelson'));
+    return startsCluster([join(scratch, 'keelson')]);
   });
 });

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { build } from 'rolldown';
 import { bundling } from './bundling.mjs';
+import { linkLibatomicInto } from './libatomic.mjs';
 
 const runtime = process.argv[2] ?? process.execPath;
 const isOwnRuntime = runtime === process.execPath;
@@ -37,6 +38,7 @@ const config = {
 };
 writeFileSync('release/work/config.json', JSON.stringify(config));
 execFileSync(process.execPath, ['--build-sea', 'release/work/config.json']);
+linkLibatomicInto(executable);
 // macOS runs nothing unsigned.
 if (isOwnRuntime && process.platform === 'darwin') execFileSync('codesign', ['--force', '--sign', '-', executable]);
 rmSync('release/work', { recursive: true });
