@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { takeLine } from '../src/hosts/programs.ts';
@@ -66,6 +67,22 @@ describeOnClusters('local clusters', () => {
     const { code, stderr } = await machine.attempt('setpriv --reuid=65534 --regid=65534 --clear-groups keelson start');
     expect([code, stderr]).toEqual([1, expect.stringMatching(/need root.*\n.*sudo /)]);
   });
+
+  it.runIf(existsSync('/sys/fs/cgroup/devices'))(
+    "keep the kubelet's device cgroups before any container runs, on cgroup v1",
+    async () => {
+      const groups = ['burstable', 'besteffort'].map((qos) => `kubepods-${qos}.slice`);
+      await neighbour.sh(`systemctl start ${groups.join(' ')}; cd /sys/fs/cgroup/devices
+        for slice in ${groups.join(' ')}; do
+          mkdir -p kubepods.slice/$slice; systemctl set-property --runtime $slice CPUWeight=2 MemoryMax=1G
+        done`);
+      // systemd trims its groups before it answers again.
+      const kept = await neighbour.attempt(
+        'systemctl is-active basic.target; ls /sys/fs/cgroup/devices/kubepods.slice',
+      );
+      expect(kept.stdout.split('\n')).toEqual(expect.arrayContaining(groups));
+    },
+  );
 
   describe('leave nothing behind', () => {
     it.each(['[network]', '[boot]', '[wait-control-plane'])('after Ctrl-C at %s', async (progress) => {

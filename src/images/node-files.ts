@@ -21,6 +21,12 @@ const maskedUnits = [
   ...['dev-hugepages.mount', 'dev-mqueue.mount', 'proc-sys-fs-binfmt_misc.automount'],
 ];
 
+/**
+ * On cgroup v1, systemd removes a slice's `devices` group until a member has a device policy. If it does so while the kubelet
+ * makes a first pod's group there, that pod waits ten seconds. This member is only loaded, and holds no process.
+ */
+const devicesKeeper = 'kubepods-burstable-devices.slice';
+
 function containerdConfig(pauseImage: string): string {
   return `version = 2
 disabled_plugins = [
@@ -71,6 +77,8 @@ export function nodeFiles(pauseImage: string): FileTree {
     [`${units}/multi-user.target.wants/kubelet.service`]: { link: '../kubelet.service' },
     // The packaged unit loads a module into the machine's kernel first.
     [`${units}/containerd.service.d/node.conf`]: { text: '[Service]\nExecStartPre=\n' },
+    [`${units}/${devicesKeeper}`]: { text: '[Slice]\nDevicePolicy=strict\n' },
+    [`${units}/multi-user.target.d/node.conf`]: { text: `[Unit]\nAfter=${devicesKeeper}\n` },
     [`${units}/default.target`]: { link: '/usr/lib/systemd/system/multi-user.target' },
     ...Object.fromEntries(maskedUnits.map((unit) => [`${units}/${unit}`, { link: '/dev/null' }])),
     [entrypointPath]: { text: entrypoint, mode: 0o755 },
