@@ -72,6 +72,11 @@ export class EtcdClient {
     return this.#callAt(url, '/v3/maintenance/status', {}, statusTimeoutMs);
   }
 
+  /** That of whichever member the endpoints lead to. */
+  anyStatus(): Promise<EtcdStatus> {
+    return this.#call('/v3/maintenance/status', {}, statusTimeoutMs);
+  }
+
   /** Whether the member answers and has a leader. Another may have taken its address. */
   async isHealthy(member: EtcdMember): Promise<boolean> {
     const [url] = member.clientURLs ?? [];
@@ -83,11 +88,11 @@ export class EtcdClient {
     for (const connection of this.#connections.values()) connection.close();
   }
 
-  async #call<T>(path: string, request: object): Promise<T> {
+  async #call<T>(path: string, request: object, timeoutMs?: number): Promise<T> {
     let lastError: unknown = new EtcdError('no address', 'no member is known');
     for (const url of this.#endpoints) {
       try {
-        const answer = await this.#callAt<T>(url, path, request);
+        const answer = await this.#callAt<T>(url, path, request, timeoutMs);
         this.#endpoints = [url, ...this.#endpoints.filter((other) => other !== url)];
         return answer;
       } catch (error) {
