@@ -197,7 +197,9 @@ if (isFullMatrix) {
 
     it('keep their data and addresses through stop, and through the death of every node', async () => {
       const machine = await machineFor('namespace');
-      await machine.sh('keelson start --ha --driver namespace --isolated --extra-config apiserver.event-ttl=7m');
+      await machine.sh(
+        'keelson start --ha --driver namespace --isolated --ports 8099:30999 --extra-config apiserver.event-ttl=7m',
+      );
       await machine.kubectl('create configmap kept --from-literal=word=still');
       await machine.kubectl('apply -f -', webOn(busyboxImage));
       const state = () =>
@@ -214,7 +216,8 @@ if (isFullMatrix) {
         expect(await machine.sh('keelson start')).toContain('running again');
         expect(await state()).toBe(before);
       }
-      await machine.sh('keelson node delete control-plane; keelson node add --control-plane; keelson status');
+      expect(await machine.sh('keelson node delete control-plane 2>&1')).toContain('have closed with it');
+      await machine.sh('keelson node add --control-plane; keelson status');
       expect(await machine.sh('keelson ssh -- cat /etc/kubernetes/manifests/kube-apiserver.yaml')).toContain(
         '--event-ttl=7m',
       );

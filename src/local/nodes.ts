@@ -2,6 +2,7 @@ import type { V1Node, V1PersistentVolume } from '@kubernetes/client-node';
 import { nodePath } from '../clients/api-paths.ts';
 import type { KubeClient } from '../clients/kubernetes.ts';
 import { timeoutsOf } from '../config/defaults.ts';
+import { joinHostPort } from '../config/network.ts';
 import { failure } from '../findings/errors.ts';
 import type { Operation } from '../findings/progress.ts';
 import { bringUp } from '../fleet/bring-up.ts';
@@ -11,6 +12,7 @@ import { isPlane, onMember } from '../fleet/member.ts';
 import { routePods } from '../fleet/pod-network.ts';
 import { resetNode } from '../workflows/reset/reset.ts';
 import { readStoredCluster } from '../workflows/stored-cluster.ts';
+import { warn } from '../workflows/warn.ts';
 import { addOnSteps } from './add-ons.ts';
 import { membersOf, siteOf } from './create.ts';
 import { addHosts, removeHost } from './hosts.ts';
@@ -147,6 +149,11 @@ export function deleteNode(
       await expel(cluster, node, api, operation);
     };
     await withApi(host, operation, remove, patienceMs);
+    if (node.ports.length > 0) {
+      const closed = node.ports.map((it) => joinHostPort(it.listenAddress, it.hostPort)).join(', ');
+      const hint = 'Use "kubectl port-forward", or make the cluster again.';
+      warn(operation, 'ports', `These ports led to ${node.name}, and have closed with it: ${closed}.`, hint);
+    }
     return node;
   });
 }
