@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Operation, ProgressEvent } from '../findings/progress.ts';
 import type { Invocation } from './command.ts';
 import { formatFindingsAsText } from './findings/text.ts';
@@ -6,6 +5,7 @@ import type { ProgressDisplay } from './live-progress.ts';
 import { usageError } from './parse.ts';
 import { hasColor, printable, type LogSettings, type Terminal } from './terminal.ts';
 import { Timings } from './timings.ts';
+import { keepYoungGenerationSmall } from './v8-flags.ts';
 
 type Showing = Pick<Invocation, 'terminal' | 'signal'> & { readonly flags: object };
 
@@ -40,8 +40,7 @@ function showPlanned(terminal: Terminal, event: ProgressEvent & { type: 'change'
  * It honours the command's `--timings`, and keeps standard output clear under `--output`.
  */
 export async function withProgress<T>(invocation: Showing, work: (operation: Operation) => Promise<T>): Promise<T> {
-  // A young generation that may grow doubles the memory of a long operation, such as a backup, and saves it no time.
-  setFlagsFromString('--semi-space-growth-factor=1');
+  keepYoungGenerationSmall();
   const { terminal, signal } = invocation;
   const flags = invocation.flags as { timings?: boolean; output?: string; 'dry-run'?: boolean };
   const { verbosity, stepLevels, skipHeaders } = terminal.settings;

@@ -12,6 +12,7 @@ import type { Flags, Invocation } from '../../command.ts';
 import { contextFileFlag, timingsFlag } from '../../flags.ts';
 import { withProgress } from '../../progress.ts';
 import { counted, printable } from '../../terminal.ts';
+import { tuneForWaiting } from '../../v8-flags.ts';
 
 /** What `start` and `create cluster` share. */
 export const makingFlags = {
@@ -66,6 +67,7 @@ function planText({ name, context, kubernetesVersion, nodes, containerd }: Clust
 }
 
 export async function makeCluster(invocation: Invocation<typeof makingFlags>, request: ClusterRequest): Promise<void> {
+  tuneForWaiting();
   const { kubeconfig, retain, 'dry-run': dryRun } = invocation.flags;
   const text = await withProgress(invocation, async (operation) =>
     dryRun

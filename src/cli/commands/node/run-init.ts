@@ -17,6 +17,7 @@ import { readSource } from '../../read-source.ts';
 import type { AnyInitFlags } from './flags.ts';
 import { initSummary, withSecretsWithheld } from './init-summary.ts';
 import { alsoIgnoring, initOverrides } from './overrides.ts';
+import { tuneForWaiting } from '../../v8-flags.ts';
 
 /** A file that names no release is checked against the one that this node will run. */
 async function load(host: Host, flags: FlagValues<AnyInitFlags>): Promise<LoadedConfig> {
@@ -54,6 +55,7 @@ export async function runInit(invocation: Invocation<AnyInitFlags>, only: string
     const objects = await withProgress(invocation, (operation) => renderAddon(host, request, addon, operation));
     return terminal.print(objects.map((object) => `---\n${toYaml(object)}`).join(''));
   }
+  tuneForWaiting();
   const result = await withProgress(invocation, (operation) => {
     judge(findings, operation);
     if (flags['certificate-key'] && !flags['upload-certs'] && only === undefined)

@@ -9,6 +9,7 @@ import { readSource } from '../../read-source.ts';
 import { adaptationLines } from './adaptations.ts';
 import type { AnyJoinFlags } from './flags.ts';
 import { alsoIgnoring, loadJoin } from './overrides.ts';
+import { tuneForWaiting } from '../../v8-flags.ts';
 
 function summary({ outcome, node, role }: JoinResult): string {
   if (outcome === 'dry-run') return 'That was a dry run. Nothing was changed.';
@@ -27,6 +28,7 @@ export async function runJoin(invocation: Invocation<AnyJoinFlags>, only: string
     throw usageError(`The phase ${only} is for a control plane.`, 'Add --control-plane.');
   }
   const request = { documents: { join: alsoIgnoring(documents.join, flags['ignore-preflight-errors']) }, locate, only };
+  tuneForWaiting();
   const result = await withProgress(invocation, (operation) => {
     judge(findings, operation);
     return join(host, request, operation);
